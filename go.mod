@@ -1,0 +1,3 @@
+module github.com/marketplace-index/marketplace-index
+
+go 1.26.8
