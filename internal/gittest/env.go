@@ -8,6 +8,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"github.com/marketplace-index/marketplace-index/internal/testenv"
 )
 
 // No prefix matches user@host:path for every user, so those that remain get an ssh that fails.
@@ -53,11 +55,11 @@ func (h *Host) writeGitConfig() {
 	if h.tls {
 		h.CAFile = filepath.Join(folder, "ca.pem")
 		certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: h.server.Certificate().Raw})
-		must(h.t, os.WriteFile(h.CAFile, certificate, 0o600))
+		testenv.Must(h.t, os.WriteFile(h.CAFile, certificate, 0o600))
 		config += fmt.Sprintf("[http]\n\tsslCAInfo = %q\n[url %[2]q]\n\tinsteadOf = %[2]s\n", h.CAFile, h.URL+"/")
 	}
 	h.GitConfig = filepath.Join(folder, "gitconfig")
-	must(h.t, os.WriteFile(h.GitConfig, []byte(config), 0o600))
+	testenv.Must(h.t, os.WriteFile(h.GitConfig, []byte(config), 0o600))
 }
 
 // cleanGitEnv keeps the user's git set-up away from the host's own git commands.
@@ -72,12 +74,12 @@ func cleanGitEnv() []string {
 }
 
 // Git runs git in a folder, under no configuration but a made-up identity, and returns its trimmed output.
-func Git(t TB, folder string, args ...string) string {
+func Git(t testenv.TB, folder string, args ...string) string {
 	t.Helper()
 	return git(t, folder, "", args...)
 }
 
-func git(t TB, folder, input string, args ...string) string {
+func git(t testenv.TB, folder, input string, args ...string) string {
 	t.Helper()
 	var stderr bytes.Buffer
 	cmd := exec.Command("git", args...)

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing/fstest"
+
+	"github.com/marketplace-index/marketplace-index/internal/testenv"
 )
 
 // Files is a tree: contents by slash-separated path. A value is a plain file's text,
@@ -80,7 +82,7 @@ func (f Files) FS() fstest.MapFS {
 }
 
 // Write puts the files in a new folder and returns it.
-func (f Files) Write(t TB) string {
+func (f Files) Write(t testenv.TB) string {
 	t.Helper()
 	folder := t.TempDir()
 	f.WriteInto(t, folder)
@@ -88,10 +90,10 @@ func (f Files) Write(t TB) string {
 }
 
 // WriteInto puts the files in a folder, over those of the same name.
-func (f Files) WriteInto(t TB, folder string) {
+func (f Files) WriteInto(t testenv.TB, folder string) {
 	t.Helper()
 	for name, value := range f {
-		must(t, writeFile(filepath.Join(folder, filepath.FromSlash(name)), value))
+		testenv.Must(t, writeFile(filepath.Join(folder, filepath.FromSlash(name)), value))
 	}
 }
 

@@ -12,15 +12,9 @@ import (
 	"net/http/httptest"
 	"sync"
 	"time"
-)
 
-// TB is the part of testing.TB that this package needs, so that a program can stand in for a test.
-type TB interface {
-	Helper()
-	Fatalf(format string, args ...any)
-	TempDir() string
-	Cleanup(func())
-}
+	"github.com/marketplace-index/marketplace-index/internal/testenv"
+)
 
 // Host is a git forge on loopback. The repository ROOT/forge/owner/name.git, named in lower
 // case, answers at URL/forge/owner/name, with or without .git and in any letter case.
@@ -30,7 +24,7 @@ type Host struct {
 	GitConfig string // the scratch configuration that Env names
 	CAFile    string // the certificate to trust; empty without TLS
 
-	t          TB
+	t          testenv.TB
 	latency    time.Duration
 	downlink   link
 	protocolV0 bool
@@ -47,7 +41,7 @@ type Host struct {
 }
 
 // NewHost starts a host that stops when the test ends.
-func NewHost(t TB, options ...Option) *Host {
+func NewHost(t testenv.TB, options ...Option) *Host {
 	t.Helper()
 	h := &Host{t: t, address: "127.0.0.1:0"}
 	for _, option := range options {
@@ -72,7 +66,7 @@ func (h *Host) Start() {
 		return
 	}
 	listener, err := net.Listen("tcp", h.address)
-	must(h.t, err)
+	testenv.Must(h.t, err)
 	h.address = listener.Addr().String()
 	h.server = &httptest.Server{Listener: listener, Config: &http.Server{
 		Handler:           h.handler(),
@@ -94,7 +88,7 @@ func (h *Host) Stop() {
 		return
 	}
 	if err := h.server.Config.Close(); !errors.Is(err, net.ErrClosed) {
-		must(h.t, err)
+		testenv.Must(h.t, err)
 	}
 	h.server.Close()
 	h.server = nil
@@ -109,11 +103,4 @@ func (h *Host) handler() http.Handler {
 		handler = wrap(handler)
 	}
 	return h.meter(handler)
-}
-
-func must(t TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatalf("gittest: %v", err)
-	}
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/marketplace-index/marketplace-index/internal/testenv"
 )
 
 // Repo is one branch of a bare repository on a Host.
@@ -17,7 +19,7 @@ type Repo struct {
 	DirectURL string // on the host's own address, needing no rewriting
 	Dir       string // the bare repository
 
-	t      TB
+	t      testenv.TB
 	branch string
 }
 
@@ -91,7 +93,7 @@ func (r *Repo) Checkout() string {
 // Remove deletes the repository, which then answers 404.
 func (r *Repo) Remove() {
 	r.t.Helper()
-	must(r.t, os.RemoveAll(r.Dir))
+	testenv.Must(r.t, os.RemoveAll(r.Dir))
 }
 
 // Git runs git in the bare repository and returns its trimmed output.
