@@ -1,0 +1,29 @@
+// Package samples carries the sample marketplaces inside the binary.
+//
+// Embedding keeps no execute bit and no symlink, and a module's zip leaves out any folder with a
+// go.mod, so the samples have none of these: each is the same tree here as in a checkout.
+package samples
+
+import (
+	"embed"
+	"fmt"
+	"io/fs"
+	"slices"
+)
+
+//go:embed all:starter all:community all:faulty
+var files embed.FS
+
+// Names names the samples: a healthy list, one that collides with it, and one with typical faults.
+// Each is both its folder's name and its list's.
+func Names() []string {
+	return []string{"starter", "community", "faulty"}
+}
+
+// FS is the tree of one sample. The error for any other name is fs.ErrNotExist.
+func FS(name string) (fs.FS, error) {
+	if !slices.Contains(Names(), name) {
+		return nil, fmt.Errorf("sample %q: %w", name, fs.ErrNotExist)
+	}
+	return fs.Sub(files, name)
+}
