@@ -26,14 +26,16 @@ func (m *meter) codexAddTen() {
 
 func (m *meter) codexUpgrade() { m.run(codex(m.t), "plugin", "marketplace", "upgrade") }
 
-// codexList lists, and requires every entry of the ten that Codex is known to install.
-func (m *meter) codexList() {
+func (m *meter) codexList() { m.codexListBy(codex(m.t)) }
+
+// codexListBy lists, and requires every entry of the ten that Codex is known to install.
+func (m *meter) codexListBy(program string) {
 	var listing struct {
 		Available []struct {
 			Name string `json:"name"`
 		} `json:"available"`
 	}
-	m.run(codex(m.t), "plugin", "list", "--available", "--json").JSON(&listing)
+	m.run(program, "plugin", "list", "--available", "--json").JSON(&listing)
 	unclaimed := map[string]int{}
 	for _, plugin := range listing.Available {
 		unclaimed[plugin.Name]++

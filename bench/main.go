@@ -7,7 +7,7 @@
 // checked for the right answer, and each figure is a median. Bench exits 1 when a suite could not
 // run or an answer was wrong; a missed target only shows in the table.
 //
-// A suite is one file that calls suite; cached.go is the shortest.
+// A suite is one file that calls suite; refresh.go is the shortest.
 package main
 
 import (
