@@ -15,6 +15,8 @@ type Marketplace struct {
 	ID int64 `json:"-"`
 	// Key identifies the list by its source, however that was spelt.
 	Key string `json:"key"`
+	// Handle is a short hash of Key. It names the list in URLs, since names repeat.
+	Handle string `json:"id"`
 	// Via is the index that this copy came from, or empty when we crawled it.
 	// A list has at most one copy for each Via.
 	Via string `json:"-"`
@@ -32,6 +34,10 @@ type Marketplace struct {
 	Counts Counts `json:"counts"`
 	// Digest changes whenever the snapshot's content does.
 	Digest string `json:"-"`
+	// Size is the length of what [Snapshot.Encode] returns.
+	Size int `json:"-"`
+	// Shard is the hash under which the index Via served this copy.
+	Shard string `json:"-"`
 	// CheckedAt is when the snapshot was last confirmed; zero if it was never read.
 	CheckedAt time.Time `json:"checked_at,omitzero"`
 	// Error says why the latest attempt failed. The snapshot is then the last good one.
@@ -64,7 +70,8 @@ type Snapshot struct {
 	Marketplace
 	// Findings are those about the list as a whole.
 	Findings []verify.Finding `json:"findings,omitempty"`
-	Entries  []Entry          `json:"entries"`
+	// Entries stays the last field in JSON: Encode relies on it.
+	Entries []Entry `json:"entries"`
 	// Raw is the list's file as we fetched it. A copy from an index has none.
 	Raw []byte `json:"-"`
 	// Basis is what a refresh must find unchanged to keep this snapshot.
