@@ -20,18 +20,6 @@ type Result struct {
 	Findings    []Finding `json:"findings,omitempty"`
 }
 
-// Format names the manifest that describes a plugin.
-type Format string
-
-// FormatEntry means that the plugin has no manifest and its entry stands in.
-const (
-	FormatPortable Format = "agent-plugins"
-	FormatCodex    Format = "codex"
-	FormatClaude   Format = "claude"
-	FormatCursor   Format = "cursor"
-	FormatEntry    Format = "entry"
-)
-
 // TargetKind tells where an entry's files live.
 type TargetKind string
 
@@ -55,42 +43,4 @@ type Target struct {
 	Package  string `json:"package,omitempty"`
 	Version  string `json:"version,omitempty"`
 	Registry string `json:"registry,omitempty"`
-}
-
-// Contents lists the parts of a plugin that load.
-type Contents struct {
-	Skills   []Skill   `json:"skills,omitempty"`
-	Servers  []Server  `json:"mcp_servers,omitempty"`
-	Services []Service `json:"services,omitempty"`
-	// Hooks holds the commands that the plugin's hooks run.
-	Hooks    []string `json:"hooks,omitempty"`
-	Commands []string `json:"commands,omitempty"`
-	Code     bool     `json:"code,omitempty"`
-}
-
-// Skill is a folder with a SKILL.md.
-type Skill struct {
-	Name        string `json:"name"`
-	Path        string `json:"path"`
-	Description string `json:"description,omitempty"`
-}
-
-// Server is an MCP server. It names variables and headers but leaves out their
-// values, which may be secrets.
-type Server struct {
-	Name      string   `json:"name"`
-	Transport string   `json:"transport"`
-	Command   string   `json:"command,omitempty"`
-	Args      []string `json:"args,omitempty"`
-	URL       string   `json:"url,omitempty"`
-	Env       []string `json:"env,omitempty"`
-	Headers   []string `json:"headers,omitempty"`
-}
-
-// Service is a long-lived process under sh.iva/services.
-type Service struct {
-	Name    string   `json:"name"`
-	Command string   `json:"command"`
-	Args    []string `json:"args,omitempty"`
-	Port    int      `json:"port"`
 }

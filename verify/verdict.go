@@ -5,15 +5,6 @@
 // check could not run.
 package verify
 
-// Client is a program that installs packages.
-type Client string
-
-// The clients that get a verdict.
-const (
-	Iva   Client = "iva"
-	Codex Client = "codex"
-)
-
 // Verdict says whether a client installs an entry. It never says that doing so is safe.
 type Verdict string
 

@@ -161,3 +161,11 @@ func (v *Value) Plain() any {
 		return nil
 	}
 }
+
+// Children returns an array's items or all of an object's members, repeated ones included.
+func (v *Value) Children() []*Value {
+	if v == nil {
+		return nil
+	}
+	return v.children
+}

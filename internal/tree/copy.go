@@ -2,16 +2,13 @@ package tree
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
-	"path"
-	"strings"
 )
 
 // Copy writes fsys into the folder dest, which it creates if need be. It keeps
-// execute bits, overwrites nothing, and refuses symlinks, special files and a
-// nested .git. After an error dest holds part of the tree.
+// execute bits, overwrites nothing, and refuses symlinks and special files.
+// After an error dest holds part of the tree.
 func Copy(dest string, fsys fs.FS, limits Limits) error {
 	if err := os.MkdirAll(dest, 0o755); err != nil {
 		return err
@@ -22,20 +19,13 @@ func Copy(dest string, fsys fs.FS, limits Limits) error {
 	}
 	written := budget{limit: limits.Bytes}
 	err = walkPlain(fsys, limits, func(name string, mode fs.FileMode) error {
-		switch {
-		case IsGitFolder(name):
-			// Its configuration would run commands when the user next runs git there.
-			return fmt.Errorf("%q is a git repository's own folder", name)
-		case mode.IsDir():
+		if mode.IsDir() {
 			return root.Mkdir(name, 0o755)
 		}
 		return copyFile(root, fsys, name, mode, &written)
 	})
 	return errors.Join(err, root.Close())
 }
-
-// IsGitFolder reports whether name ends in .git, in any letter case.
-func IsGitFolder(name string) bool { return strings.EqualFold(path.Base(name), ".git") }
 
 func copyFile(root *os.Root, fsys fs.FS, name string, mode fs.FileMode, written *budget) error {
 	perm := fs.FileMode(0o644)

@@ -1,0 +1,36 @@
+package part
+
+import "strings"
+
+// IsMadeOf reports whether text is not empty and has only ASCII letters, digits and the given punctuation.
+func IsMadeOf(text, punctuation string) bool {
+	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return !isAlphanumeric(r) && !strings.ContainsRune(punctuation, r) })
+}
+
+func isAlphanumeric(r rune) bool {
+	return r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9'
+}
+
+// IsIvaName reports whether Iva allows name for a skill's folder, a server or a service.
+func IsIvaName(name string) bool { return IsMadeOf(name, "._-") && isAlphanumeric(rune(name[0])) }
+
+// MaxFileName is the longest name of a file or folder. Codex makes folders of names and versions.
+const MaxFileName = 255
+
+// IsCodexName reports whether Codex allows name for a plugin.
+func IsCodexName(name string) bool {
+	return IsMadeOf(name, "._-") && !strings.Contains("."+name+".", "..") && len(name) <= MaxFileName
+}
+
+// Namespace returns the prefix of a plugin's tools in Iva.
+func Namespace(pluginName string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(pluginName, ".", "_"), "-", "_")
+}
+
+// ConnectionName returns the name under which Iva connects to a plugin's server.
+func ConnectionName(pluginName, serverName string) string {
+	fold := func(name string) string {
+		return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !isAlphanumeric(r) }), "-")
+	}
+	return "mcp-" + fold(pluginName) + "--" + fold(serverName)
+}

@@ -1,0 +1,137 @@
+package rule
+
+import (
+	"sort"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/marketplace-index/marketplace-index/internal/jsondoc"
+	"github.com/marketplace-index/marketplace-index/verify/internal/secret"
+)
+
+// File is a file that findings can point into. It is safe for concurrent use.
+type File struct {
+	Name string
+	Data []byte
+	// Document is set for a JSON file.
+	*jsondoc.Document
+
+	once   sync.Once
+	marks  []mark
+	hidden []jsondoc.Span
+}
+
+// mark is a known position, so that finding another never scans a whole large file.
+type mark struct{ offset, line, column int }
+
+// ParseJSON returns data as a JSON file.
+func ParseJSON(name string, data []byte) *File {
+	return &File{Name: name, Data: data, Document: jsondoc.Parse(data)}
+}
+
+// Spot is where a finding points.
+type Spot struct {
+	name   string
+	file   *File
+	offset int
+}
+
+// Path points at a file or folder as a whole.
+func Path(name string) Spot { return Spot{name: name} }
+
+// At points at a byte of the file.
+func (f *File) At(offset int) Spot { return Spot{f.Name, f, min(max(offset, 0), len(f.Data))} }
+
+// Value points at a JSON value, or at the start of the file if there is none.
+func (f *File) Value(v *jsondoc.Value) Spot {
+	if v == nil {
+		return f.At(0)
+	}
+	return f.At(v.Start)
+}
+
+// Key points at the key of an object's member.
+func (f *File) Key(member *jsondoc.Value) Spot { return f.At(member.KeySpan.Start) }
+
+func (s Spot) place(finding *Finding) {
+	finding.File = s.name
+	if s.file == nil {
+		return
+	}
+	s.file.once.Do(s.file.index)
+	marks := s.file.marks
+	at := marks[sort.Search(len(marks), func(i int) bool { return marks[i].offset > s.offset })-1].advance(s.file.Data, s.offset)
+	finding.Line, finding.Column = at.line, at.column
+	finding.Excerpt, finding.Caret = s.file.excerpt(s.offset)
+}
+
+func (m mark) advance(data []byte, offset int) mark {
+	line, column := jsondoc.Position(data[m.offset:], offset-m.offset)
+	if line == 1 {
+		column += m.column - 1
+	}
+	return mark{offset, m.line + line - 1, column}
+}
+
+func (f *File) index() {
+	const stride = 4 << 10
+	f.marks = []mark{{0, 1, 1}}
+	for offset := stride; offset < len(f.Data); offset += stride {
+		f.marks = append(f.marks, f.marks[len(f.marks)-1].advance(f.Data, f.runeStart(offset)))
+	}
+	if f.Document != nil {
+		f.hide(f.Root, false)
+	}
+}
+
+func (f *File) runeStart(offset int) int {
+	for back := 1; back < utf8.UTFMax && offset > 0 && offset < len(f.Data) && !utf8.RuneStart(f.Data[offset]); back++ {
+		offset--
+	}
+	return offset
+}
+
+// hide lists the values of variables and headers, any of which may be a secret.
+func (f *File) hide(v *jsondoc.Value, inside bool) {
+	if inside && v.Text() != "" {
+		f.hidden = append(f.hidden, jsondoc.Span{Start: v.Start + 1, End: v.End - 1})
+	}
+	for _, child := range v.Children() {
+		f.hide(child, inside || child.Key == "env" || strings.HasSuffix(child.Key, "headers"))
+	}
+}
+
+// excerpt returns the masked line around offset, and the column of offset in it.
+func (f *File) excerpt(offset int) (string, int) {
+	// Masking sees more of a long line than is shown, so that a cut does not part a secret from its name.
+	const seen, shown = 1024, 120
+	from := f.runeStart(max(offset-seen, 0))
+	line := jsondoc.Line(f.Data[from:f.runeStart(min(offset+seen, len(f.Data)))], offset-from)
+	line = jsondoc.Span{Start: from + line.Start, End: from + line.End}
+	if strings.Contains(string(f.Data[line.Start:line.End]), "\x00") {
+		return "", 0 // not text, or not UTF-8: masking could not read it
+	}
+	text := []rune(secret.Mask(f.withoutHidden(line)))
+	caret := min(utf8.RuneCount(f.Data[line.Start:max(offset, line.Start)]), len(text))
+	if caret > shown {
+		text, caret = append([]rune("…"), text[caret-shown+1:]...), shown
+	}
+	return Clip(string(text), 2*shown), caret + 1
+}
+
+func (f *File) withoutHidden(line jsondoc.Span) string {
+	var text strings.Builder
+	first := sort.Search(len(f.hidden), func(i int) bool { return f.hidden[i].End > line.Start })
+	for _, span := range f.hidden[first:] {
+		if span.Start >= line.End {
+			break
+		}
+		start, end := max(span.Start, line.Start), min(span.End, line.End)
+		text.Write(f.Data[line.Start:start])
+		text.WriteString(secret.Stars(string(f.Data[start:end])))
+		line.Start = end
+	}
+	text.Write(f.Data[line.Start:line.End])
+	return text.String()
+}
