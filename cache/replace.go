@@ -7,6 +7,8 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"runtime"
+	"sync"
 	"time"
 
 	"github.com/marketplace-index/marketplace-index/internal/source"
@@ -61,12 +63,27 @@ func prepare(s *Snapshot) (*prepared, error) {
 	p := &prepared{Snapshot: s, views: viewsOf(s, bodies), findings: compress(toJSON(s.Findings)), raw: compress(s.Raw)}
 	s.Digest, s.Size = hex.EncodeToString(p.views[owner].digest[:]), p.views[owner].size
 	p.entries = make([]preparedEntry, len(s.Entries))
-	for i := range s.Entries {
+	inParallel(len(s.Entries), func(i int) {
 		e := &s.Entries[i]
 		facets := facetsOf(e)
 		p.entries[i] = preparedEntry{facets, indexTerms(e) + facets, packRow(rowOf(e)), compress(bodies[i])}
-	}
+	})
 	return p, nil
+}
+
+// inParallel calls work for 0 to count-1, on several cores if there is enough of it.
+func inParallel(count int, work func(int)) {
+	const perWorker = 64
+	workers := min(runtime.GOMAXPROCS(0), 1+count/perWorker)
+	var group sync.WaitGroup
+	for worker := range workers {
+		group.Go(func() {
+			for i := worker; i < count; i += workers {
+				work(i)
+			}
+		})
+	}
+	group.Wait()
 }
 
 // listRow finds the row of a copy, or adds one that was never read.

@@ -89,7 +89,8 @@ CREATE TABLE claims (
 ) WITHOUT ROWID;
 CREATE INDEX claims_by_name ON claims (kind, name, entry);
 
-CREATE VIRTUAL TABLE search USING fts4(terms, matchinfo=fts3);
+-- Short prefixes span too many words to be gathered at each search.
+CREATE VIRTUAL TABLE search USING fts4(terms, matchinfo=fts3, prefix="1,2");
 -- Merging a little with each write spares any one write a merge of the whole index.
 INSERT INTO search (search) VALUES ('automerge=8');
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"unicode/utf8"
 )
 
 // search fills a page from stages, each a rank. The index yields a stage in id
@@ -42,7 +41,7 @@ func (query *Query) stages() (stages []stage) {
 	if len(words) == 0 {
 		return stages
 	}
-	inName, anywhere := marked(nameMark, words, "*"), matchAnywhere(words)
+	inName, anywhere := marked(nameMark, words, "*"), marked("", words, "*")
 	for rank := installsEverywhere; rank <= installsNowhere; rank++ {
 		facets := " " + strings.Join(append(query.facets(), rank.facet()), " ")
 		stages = append(stages, query.matching(inName+facets, fold), query.matching("("+anywhere+facets+") NOT ("+inName+")", fold))
@@ -54,21 +53,15 @@ func (query *Query) matching(expression, exceptFold string) stage {
 	return func(after int64) statement {
 		s := sqlOf(selectRows+` search CROSS JOIN lists l ON l.id = docid >> 20 CROSS JOIN entries e ON e.id = +docid
 			WHERE search MATCH ? AND docid > ? AND e.fold != ? AND`, expression, after, exceptFold)
+		if query.Marketplace != "" {
+			// Ahead of the joins, which would otherwise be made for every match.
+			s = s.add(`docid >> 20 IN (SELECT l.id FROM lists l WHERE`).then(query.called(query.Marketplace)).add(`) AND`)
+		}
 		return s.then(query.filter()).add(`ORDER BY docid`)
 	}
 }
 
-func queryWords(text string) []string { return newWordSet(maxQueryWords).add(text).words }
-
-func matchAnywhere(words []string) string {
-	terms := make([]string, len(words))
-	for i, word := range words {
-		if terms[i] = word + "*"; utf8.RuneCountInString(word) == 1 {
-			terms[i] = initialMark + word
-		}
-	}
-	return strings.Join(terms, " ")
-}
+func queryWords(text string) []string { return newWordSet(maxQueryWords, 4).add(text).words }
 
 // Searchable is a row with the words that find it, for a search without a database.
 type Searchable struct {

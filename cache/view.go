@@ -22,9 +22,7 @@ func (s *Snapshot) Encode() []byte { return s.encodeWith(encodeEntries(s.Entries
 
 func encodeEntries(entries []Entry) [][]byte {
 	bodies := make([][]byte, len(entries))
-	for i := range entries {
-		bodies[i] = stableJSON(&entries[i])
-	}
+	inParallel(len(entries), func(i int) { bodies[i] = stableJSON(&entries[i]) })
 	return bodies
 }
 

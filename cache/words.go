@@ -12,9 +12,8 @@ import (
 // We split text into words ourselves, and SQLite only splits at our spaces. No
 // word holds one of these marks, so each begins a separate range of terms.
 const (
-	nameMark    = "§" // a word of the entry's name
-	initialMark = "«" // the first letter of any word: as a prefix it would span too many terms
-	facetMark   = "¤"
+	nameMark  = "§" // a word of the entry's name
+	facetMark = "¤"
 )
 
 const (
@@ -69,7 +68,10 @@ type wordSet struct {
 	words []string
 }
 
-func newWordSet(limit int) *wordSet { return &wordSet{limit: limit, seen: map[string]bool{}} }
+func newWordSet(limit, expected int) *wordSet {
+	expected = min(expected, limit)
+	return &wordSet{limit: limit, seen: make(map[string]bool, expected), words: make([]string, 0, expected)}
+}
 
 func (s *wordSet) put(word string) {
 	if len(word) > maxWordLength {
@@ -110,11 +112,12 @@ func (s *wordSet) addField(field string) {
 	s.put(field[start:])
 }
 
-func nameWords(name string) *wordSet { return newWordSet(maxEntryWords).add(name, Fold(name)) }
+func nameWords(name string) *wordSet { return newWordSet(maxEntryWords, 4).add(name, Fold(name)) }
 
 // Words returns the words under which a search finds the entry, the most telling first.
 func (e *Entry) Words() []string {
-	words := nameWords(e.Name).add(e.Keywords...).add(e.Description)
+	words := newWordSet(maxEntryWords, 32*(1+len(e.Contents.Skills)))
+	words.add(e.Name, Fold(e.Name)).add(e.Keywords...).add(e.Description)
 	for _, skill := range e.Contents.Skills {
 		words.add(skill.Name)
 	}
@@ -129,13 +132,7 @@ func (e *Entry) Words() []string {
 }
 
 func indexTerms(e *Entry) string {
-	words := e.Words()
-	initials := newWordSet(maxEntryWords)
-	for _, word := range words {
-		_, width := utf8.DecodeRuneInString(word)
-		initials.put(word[:width])
-	}
-	return strings.Join(words, " ") + marked(initialMark, initials.words, "") + marked(nameMark, nameWords(e.Name).words, "")
+	return strings.Join(e.Words(), " ") + marked(nameMark, nameWords(e.Name).words, "")
 }
 
 func marked(mark string, words []string, suffix string) string {

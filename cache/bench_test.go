@@ -1,0 +1,43 @@
+package cache_test
+
+import (
+	"os"
+	"testing"
+
+	"github.com/marketplace-index/marketplace-index/cache"
+	ct "github.com/marketplace-index/marketplace-index/cache/cachetest"
+)
+
+func BenchmarkOpenAndList420(b *testing.B) {
+	path := closedCache(b, generated(10, 42)...)
+	for b.Loop() {
+		db, err := cache.Open(path)
+		check(b, err)
+		equal(b, "rows", len(rows(b, db, cache.Query{})), 420)
+		check(b, db.Close())
+	}
+	info, err := os.Stat(path)
+	check(b, err)
+	b.ReportMetric(float64(info.Size())/1e6, "MB")
+}
+
+func BenchmarkReplace1000(b *testing.B) {
+	b.Run("new", func(b *testing.B) {
+		db, s := ct.Open(b), ct.Generate(1, 1000)
+		for b.Loop() {
+			s.Key += "x"
+			ct.Store(b, db, s)
+		}
+	})
+	b.Run("next commit", func(b *testing.B) {
+		s := ct.Generate(1, 1000)
+		db := ct.Open(b, s)
+		for b.Loop() {
+			s.Commit = ct.Hash(s.Commit)
+			for i := range s.Entries {
+				s.Entries[i].Commit = s.Commit
+			}
+			ct.Store(b, db, s)
+		}
+	})
+}
