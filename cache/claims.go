@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"strings"
+
+	"github.com/marketplace-index/marketplace-index/verify"
 )
 
 // ClaimKind names a space of names in which two holders get in each other's way.
@@ -24,6 +26,9 @@ func insertClaims(id int64, e *Entry) (work []statement) {
 	work = append(work, insertClaim(id, ClaimPlugin, Fold(e.Name)))
 	for _, skill := range e.Contents.Skills {
 		work = append(work, insertClaim(id, ClaimSkill, strings.ToLower(skill.Name)))
+	}
+	if e.Contents.Code {
+		work = append(work, insertClaim(id, ClaimNamespace, verify.Namespace(e.Name)))
 	}
 	return work
 }

@@ -204,3 +204,19 @@ func TestMarketplacePages(t *testing.T) {
 	equal(t, "count", len(all), 5)
 	equal(t, "pages", paged, all)
 }
+
+func TestRowsExplainThemselves(t *testing.T) {
+	db := ct.Open(t, ct.List("a/a", "a", ct.Plugin("x", ct.Skill("trace", ""), ct.RefusedBy("names differ", verify.Iva))))
+	row := rows(t, db, cache.Query{})[0]
+	equal(t, "summary", row.Summary, "skills: trace")
+	equal(t, "reasons", row.Reasons, map[verify.Client]cache.Reason{verify.Iva: {Rule: "name-mismatch", Message: "names differ"}})
+}
+
+// A stored digest must stay the hash of what Encode gives. If this fails, the
+// encoding has changed: add a migration that drops the snapshots, then update the hash.
+func TestEncodingIsPinned(t *testing.T) {
+	s := ct.List("a/a", "a", ct.Plugin("x", ct.Skill("s", ""), ct.RefusedBy("m", verify.Iva), func(e *cache.Entry) {
+		e.Contents.Servers, e.Contents.Services = []verify.Server{{}}, []verify.Service{{}}
+	}))
+	equal(t, "hash", ct.Hash(string(s.Encode())), "048eb2165a990652d862c589b463140f01cd2e6c")
+}

@@ -54,7 +54,12 @@ func (m *Marketplace) Row(e *Entry) Row {
 
 func rowOf(e *Entry) *Row {
 	r := &Row{Name: e.Name, Clients: e.Clients, Stale: e.Stale, Kind: e.Kind, Version: e.Version, Description: e.Description,
-		Target: e.Target, Commit: e.Commit, Tree: e.Tree}
+		Target: e.Target, Commit: e.Commit, Tree: e.Tree, Summary: e.Contents.Summary()}
+	for client, verdict := range e.Clients {
+		if finding, ok := verify.Reason(e.Result, client); ok && verdict != verify.Yes {
+			r.explain(client, Reason{finding.Rule, finding.Message})
+		}
+	}
 	return r
 }
 

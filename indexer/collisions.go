@@ -69,7 +69,7 @@ func collisionsOver(claim cache.Claim) []Collision {
 	members := claim.Holders
 	slices.SortFunc(members, func(a, b Member) int {
 		return cmp.Or(cmp.Compare(a.Plugin, b.Plugin), cmp.Compare(a.Marketplace, b.Marketplace),
-			cmp.Compare(a.MarketplaceHandle, b.MarketplaceHandle), cmp.Compare(a.Tree, b.Tree))
+			cmp.Compare(a.MarketplaceSource, b.MarketplaceSource), cmp.Compare(a.MarketplaceHandle, b.MarketplaceHandle), cmp.Compare(a.Tree, b.Tree))
 	})
 	namesakes := runs(members, func(m Member) string { return m.Plugin })
 	switch {

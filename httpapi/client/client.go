@@ -54,7 +54,7 @@ func New(location string, opts Options) *Client {
 
 func (c *Client) locate(location string) (err error) {
 	// People also paste the address of the root file.
-	location = strings.TrimRight(strings.TrimSuffix(location, "/"+protocol.RootPath), "/")
+	location = strings.TrimSuffix(location, "/"+protocol.RootPath)
 	if location != "" && !strings.Contains(location, "://") {
 		c.folder, err = filepath.Abs(location)
 		c.via = c.folder
@@ -67,7 +67,7 @@ func (c *Client) locate(location string) (err error) {
 		c.via = c.folder
 	case err == nil && (base.Scheme == "http" || base.Scheme == "https") && base.Host != "":
 		c.base = base
-		c.via = (&url.URL{Scheme: base.Scheme, Host: strings.ToLower(base.Host), Path: base.Path}).String()
+		c.via = (&url.URL{Scheme: base.Scheme, Host: strings.ToLower(base.Host), Path: strings.TrimRight(base.Path, "/")}).String()
 	default:
 		return errors.New("the location must be an http or https URL, or a folder")
 	}

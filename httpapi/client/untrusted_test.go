@@ -87,7 +87,7 @@ func TestUnusableListsAreLeftToTheCrawler(t *testing.T) {
 func TestIndexCannotSpeakForOurCrawl(t *testing.T) {
 	ours := ct.List("acme/plugins", "acme", ct.Plugin("ours"))
 	db := ct.Open(t, ours)
-	shard := strings.Replace(genuine(), "{", `{"Via":"","ID":1,"Raw":"e30=","Basis":{"rules":9},"local":true,`, 1)
+	shard := strings.Replace(genuine(), "{", `{"Via":"","Raw":"e30=","Basis":{"rules":9},"local":true,`, 1)
 	c := connect(t, forge(t, shard, func(l *protocol.List) { l.CheckedAt = time.Now().AddDate(50, 0, 0) }))
 	syncKeys(t, c, db, []string{key})
 	copies, err := db.Copies(t.Context(), []string{key})
