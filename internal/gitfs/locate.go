@@ -73,8 +73,13 @@ func folderOf(address string) (string, bool) {
 func isListItself(address, list string) bool {
 	entry, err := source.ParseEndpoint(address)
 	own, ownErr := source.ParseEndpoint(list)
-	return err == nil && ownErr == nil && entry.Scheme == own.Scheme && source.RepoKey(address) == source.RepoKey(list) &&
-		(entry.User == nil || entry.User.String() == own.User.String())
+	if err != nil || ownErr != nil || entry.Scheme != own.Scheme || source.RepoKey(address) != source.RepoKey(list) {
+		return false
+	}
+	if own.Scheme == source.File {
+		return IsRepositoryRoot(own.Path)
+	}
+	return entry.User == nil || entry.User.String() == own.User.String()
 }
 
 func (s *Session) locateURL(config *gitconfig.Config, address, list string) (location, error) {

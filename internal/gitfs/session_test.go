@@ -182,7 +182,8 @@ func TestOfflineOpensNothing(t *testing.T) {
 	repo, ran := sampleRepo(host), filepath.Join(t.TempDir(), "ran")
 	t.Setenv("GIT_SSH_COMMAND", script(t, "wrapper", "touch "+ran))
 	s := newSession(t, Options{Offline: true})
-	for _, url := range []string{repo.URL, "ssh://me@127.0.0.1/r"} {
+	withoutRewrites(t, host)
+	for _, url := range []string{repo.DirectURL, strings.Replace(repo.DirectURL, "http", "ssh", 1), strings.Replace(repo.DirectURL, "http", "git", 1)} {
 		for _, ref := range []string{"", repo.Head()} {
 			_, err := tryOpen(t, s, Remote{URL: url}, ref)
 			wantKind(t, err, ErrOffline, "offline")

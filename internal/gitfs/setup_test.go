@@ -139,3 +139,9 @@ func download(t *testing.T, s *Session, r Remote, header http.Header) (string, e
 	body, err := io.ReadAll(reply.Body)
 	return string(body), err
 }
+
+// withoutRewrites leaves the host's loopback address the only one in reach, and unnamed by git.
+func withoutRewrites(t *testing.T, host *gittest.Host) {
+	t.Helper()
+	must(t, os.WriteFile(host.GitConfig, nil, 0o600))
+}

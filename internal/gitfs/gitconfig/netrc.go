@@ -16,7 +16,7 @@ func Netrc(u *url.URL, chosen bool) *url.Userinfo {
 	if err != nil || !chosen && u.Scheme != "https" {
 		return nil
 	}
-	for _, m := range parseNetrc(string(text)) {
+	for _, m := range parseNetrc(strings.TrimPrefix(string(text), "\ufeff")) {
 		here := m.isDefault && chosen || !m.isDefault && strings.EqualFold(m.name, u.Hostname())
 		if here && (u.User == nil || u.User.Username() == m.login) {
 			return url.UserPassword(m.login, m.password)
@@ -32,7 +32,7 @@ type machine struct {
 
 var (
 	netrcIgnored = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?m)\A\x{feff}|^\s*#.*|^\s*macdef\s(?s:.*?)(?:\n\r?\n|\z)`)
+		return regexp.MustCompile(`(?m)^\s*#.*|^\s*macdef\s(?s:.*?)(?:\n\r?\n|\z)`)
 	})
 	netrcWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:\\.|[^"\\])*"|\S+`) })
 )

@@ -13,7 +13,6 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/marketplace-index/marketplace-index/internal/gitfs/fault"
@@ -75,6 +74,7 @@ func Discard(reply *http.Response) {
 		_, _ = io.Copy(io.Discard, reply.Body)
 	}
 	_ = reply.Body.Close()
+	reply.Body = http.NoBody
 }
 
 // StatusError words a reply that is no success.
@@ -180,9 +180,16 @@ func (r Request) retries(status int) bool {
 	return status == http.StatusInternalServerError && !r.Probe
 }
 
-// dropped is a connection that was made and then lost.
+// dropped is a connection that was made and then lost. One that cannot be made
+// is reported at once, so that being offline costs no time.
 func dropped(err error) bool {
-	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
+	operation, ok := errors.AsType[*net.OpError](err)
+	if ok {
+		return operation.Op == "read" || operation.Op == "write"
+	}
+	// net/http keeps the types of its HTTP/2 errors to itself.
+	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
+		strings.HasPrefix(err.Error(), "stream error") || strings.HasPrefix(err.Error(), "http2: ")
 }
 
 // maxPause is the longest Retry-After that is waited out rather than reported.

@@ -32,6 +32,7 @@ type host struct {
 	mu        sync.Mutex
 	watches   map[*Watch]struct{}
 	heard     time.Time
+	gaveUp    time.Time // on one request, most recently
 	deadUntil time.Time
 }
 
@@ -136,25 +137,27 @@ func (w *Watch) expire() {
 		// Not waiting, or a newer wait has set the timer again.
 	case time.Since(h.heard) < w.silence/2 && quiet < busySilences*w.silence:
 		w.timer.Reset(w.silence / 2)
-	case h.heard.IsZero() || len(h.watches) > 1 && h.silentToAll(w.since):
+	case h.heard.IsZero() || h.silentToAll(w.since):
 		h.deadUntil = time.Now().Add(deadFor)
 		for other := range h.watches {
 			other.cancel(w.silent())
 		}
 	default:
+		h.gaveUp = time.Now()
 		w.cancel(w.silent())
 	}
 }
 
 // silentToAll tells a host that went away from one that stalls on one repository:
-// nothing came since the given time, and every request has waited a good while.
+// nothing came since the given time, every request has waited a good while, and
+// this is not the only one to go unanswered.
 func (h *host) silentToAll(since time.Time) bool {
 	for w := range h.watches {
 		if w.since.IsZero() || time.Since(w.since) < w.silence/2 {
 			return false
 		}
 	}
-	return !h.heard.After(since)
+	return !h.heard.After(since) && (len(h.watches) > 1 || h.gaveUp.After(h.heard))
 }
 
 func (w *Watch) silent() error {

@@ -2,6 +2,7 @@ package transport
 
 import (
 	"context"
+	"iter"
 	"net/http"
 	"net/url"
 
@@ -18,10 +19,17 @@ type login struct {
 
 func origin(u *url.URL) string { return u.Scheme + "://" + network.Address(u) }
 
+func (l login) userFor(u *url.URL) *url.Userinfo {
+	if l.origin != origin(u) {
+		return nil
+	}
+	return l.user
+}
+
 func (l login) sign(u *url.URL, header http.Header) {
-	if l.user != nil && l.origin == origin(u) {
-		password, _ := l.user.Password()
-		(&http.Request{Header: header}).SetBasicAuth(l.user.Username(), password)
+	if user := l.userFor(u); user != nil {
+		password, _ := user.Password()
+		(&http.Request{Header: header}).SetBasicAuth(user.Username(), password)
 	}
 }
 
@@ -37,14 +45,13 @@ func (t *HTTP) authorized(ctx context.Context, request protocol.Request) (*http.
 	}
 	// The host's slot is freed before a helper is waited for.
 	network.Discard(reply)
-	reply.Body = http.NoBody
 	challenger, ok := repositoryOf(reply.Request.URL)
 	if !ok {
 		return reply, at.login, nil
 	}
-	for _, find := range t.logins(ctx, t.withUserName(challenger)) {
-		user := find()
-		if user == nil || user.String() == at.login.user.String() {
+	rejected := at.login.userFor(&challenger)
+	for user := range t.logins(ctx, t.withUserName(challenger)) {
+		if user.String() == rejected.String() {
 			continue
 		}
 		at = place{challenger, login{origin(&challenger), user}}
@@ -52,23 +59,21 @@ func (t *HTTP) authorized(ctx context.Context, request protocol.Request) (*http.
 			break
 		}
 		network.Discard(reply)
-		reply.Body = http.NoBody
 	}
 	return reply, at.login, err
 }
 
-func (t *HTTP) logins(ctx context.Context, repository *url.URL) []func() *url.Userinfo {
+// logins looks for each only when the one before it has failed. The first is
+// none, which still opens a public repository whose URL holds an expired token.
+func (t *HTTP) logins(ctx context.Context, repository *url.URL) iter.Seq[*url.Userinfo] {
 	chosen := t.Chosen.Match(network.Address(repository))
-	return []func() *url.Userinfo{
-		func() *url.Userinfo { return gitconfig.Netrc(repository, chosen) },
-		func() *url.Userinfo { return t.Keyring.Login(ctx, t.Config, repository, chosen) },
+	return func(yield func(*url.Userinfo) bool) {
+		offer := func(user *url.Userinfo) bool { return user == nil || yield(user) }
+		more := yield(nil) && offer(gitconfig.Netrc(repository, chosen)) && offer(t.Keyring.Login(ctx, t.Config, repository, chosen))
 		// A name alone may be a token.
-		func() *url.Userinfo {
-			if _, hasPassword := t.named.User.Password(); hasPassword {
-				return nil
-			}
-			return repository.User
-		},
+		if _, hasPassword := t.named.User.Password(); more && !hasPassword {
+			offer(repository.User)
+		}
 	}
 }
 
