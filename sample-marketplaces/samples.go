@@ -7,7 +7,10 @@ package samples
 import (
 	"embed"
 	"fmt"
+	"errors"
 	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 )
 
@@ -26,4 +29,21 @@ func FS(name string) (fs.FS, error) {
 		return nil, fmt.Errorf("sample %q: %w", name, fs.ErrNotExist)
 	}
 	return fs.Sub(files, name)
+}
+
+// Unpack writes the samples into folder, over any earlier copy, and returns their paths.
+func Unpack(folder string) ([]string, error) {
+	var paths []string
+	for _, name := range Names() {
+		files, err := FS(name)
+		if err != nil {
+			return nil, err
+		}
+		path := filepath.Join(folder, name)
+		if err := errors.Join(os.RemoveAll(path), os.CopyFS(path, files)); err != nil {
+			return nil, err
+		}
+		paths = append(paths, path)
+	}
+	return paths, nil
 }

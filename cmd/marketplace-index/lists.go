@@ -1,0 +1,75 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/marketplace-index/marketplace-index/cache"
+	"github.com/marketplace-index/marketplace-index/indexer"
+	"github.com/marketplace-index/marketplace-index/internal/source"
+	"github.com/marketplace-index/marketplace-index/internal/unchecked"
+	samples "github.com/marketplace-index/marketplace-index/sample-marketplaces"
+)
+
+// listFlags say which lists a command is about, and where they are cached.
+type listFlags struct {
+	db      string
+	from    string
+	samples bool
+}
+
+func (f *listFlags) registerDB(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.db, "db", "", "cache `file` (default ~/.cache/marketplace-index/index.db)")
+}
+
+func (f *listFlags) register(cmd *cobra.Command) {
+	f.registerDB(cmd)
+	cmd.Flags().StringVar(&f.from, "from", "", "`file` with one source a line")
+	cmd.Flags().BoolVar(&f.samples, "samples", false, "take the built-in sample lists")
+}
+
+func cacheFolder(name string) (string, error) {
+	folder, err := os.UserCacheDir()
+	return filepath.Join(folder, "marketplace-index", name), err
+}
+
+func (a *app) openCache(f *listFlags) (db *cache.DB, err error) {
+	if f.db == "" {
+		if f.db, err = cacheFolder("index.db"); err != nil {
+			return nil, err
+		}
+	}
+	if db, err = cache.Open(f.db); err == nil && db.SetAside() != "" {
+		a.Warn("the cache was damaged and will be rebuilt; the old file is " + db.SetAside())
+	}
+	return db, err
+}
+
+// sources returns the lists that the command line names or, failing that, the settings.
+func (a *app) sources(f *listFlags, args []string) ([]source.Source, error) {
+	if f.samples {
+		folder, err := cacheFolder("samples")
+		if err != nil {
+			return nil, err
+		}
+		unpacked, err := samples.Unpack(folder)
+		if err != nil {
+			return nil, err
+		}
+		args = append(unpacked, args...)
+	}
+	if len(args) == 0 {
+		settings, err := a.settings.Read()
+		if err != nil {
+			return nil, err
+		}
+		args = settings.GetStringSlice("sources")
+	}
+	sources, err := indexer.ParseSources(args, f.from)
+	if err != nil {
+		return nil, unchecked.Errorf("%w", err)
+	}
+	return sources, nil
+}
