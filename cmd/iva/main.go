@@ -1,0 +1,60 @@
+// Iva is the plugin manager of the Iva agent.
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/marketplace-index/marketplace-index/cmd/internal/cli"
+	"github.com/marketplace-index/marketplace-index/internal/catalog"
+	"github.com/marketplace-index/marketplace-index/internal/datadir"
+)
+
+// app holds the settings that every command shares.
+type app struct {
+	cli.Console
+	dataDir    string
+	indexURL   string
+	offline    bool
+	allowHosts []string
+}
+
+func main() {
+	a := &app{Console: cli.NewConsole()}
+	os.Exit(cli.Run(a.rootCommand(), a.Console))
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := cli.Group("iva", "Find, install and run plugins of the Iva agent", a.pluginCommand())
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.dataDir, "data-dir", "", "data `folder` (default: Iva's, else ~/.local/share/iva)")
+	flags.StringVar(&a.indexURL, "index-url", "", "read lists through the index at this `URL` or folder")
+	flags.BoolVar(&a.offline, "offline", false, "use no network")
+	cli.AllowHostFlag(flags, &a.allowHosts)
+	cli.NewSettings(root, "data-dir", "index-url", "offline", "allow-host")
+	return root
+}
+
+func (a *app) pluginCommand() *cobra.Command {
+	return cli.Group("plugin", "Manage plugins", a.listCommand(), a.searchCommand(), a.infoCommand(), a.marketplaceCommand())
+}
+
+// withCatalog makes the body of a command that needs the owner's lists.
+func (a *app) withCatalog(run func(ctx context.Context, lists *catalog.Catalog, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		dir, err := datadir.Locate(a.dataDir)
+		if err != nil {
+			return err
+		}
+		lists, err := catalog.Open(catalog.Options{
+			Dir: dir, IndexURL: a.indexURL, Offline: a.offline, AllowHosts: a.allowHosts, Progress: a.Progress, Warn: a.Warn,
+		})
+		if err != nil {
+			return err
+		}
+		return errors.Join(run(cmd.Context(), lists, args), lists.Close())
+	}
+}

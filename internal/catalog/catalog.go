@@ -1,0 +1,104 @@
+// Package catalog is the owner's view of marketplaces: which lists they added,
+// how fresh our copy of each is, and what the lists offer.
+//
+// A list is read through the index if one is set and has it, else from its own
+// repository. When neither answers, the newest copy at hand serves, marked stale.
+package catalog
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"time"
+
+	"github.com/marketplace-index/marketplace-index/cache"
+	"github.com/marketplace-index/marketplace-index/httpapi/client"
+	"github.com/marketplace-index/marketplace-index/indexer"
+	"github.com/marketplace-index/marketplace-index/internal/datadir"
+	"github.com/marketplace-index/marketplace-index/internal/gitfs"
+)
+
+// A dead network may cost 3 s of silence in all. The index gets the first share.
+const (
+	silenceInAll   = 2600 * time.Millisecond
+	silenceOfIndex = time.Second
+)
+
+// Options say where a catalog lives and how it may reach its lists.
+type Options struct {
+	Dir        datadir.Dir
+	IndexURL   string
+	Offline    bool
+	AllowHosts []string
+	// Keep and Progress are the crawler's.
+	Keep     func(treeHash string, files fs.FS) error
+	Progress func(indexer.Progress)
+	// Warn hears of what went wrong without stopping the work.
+	Warn func(message string)
+}
+
+// Catalog serves one command.
+type Catalog struct {
+	Options
+	DB *cache.DB
+
+	// index is nil when none is set, or once it has failed.
+	index *client.Client
+	git   *gitfs.Client
+	// waited is the silence already spent on the index.
+	waited time.Duration
+}
+
+// Open opens the data folder's cache. It uses no network.
+func Open(options Options) (*Catalog, error) {
+	db, err := cache.Open(options.Dir.Database())
+	if err != nil {
+		return nil, err
+	}
+	if aside := db.SetAside(); aside != "" {
+		options.Warn("the cache was damaged and will be rebuilt; the old file is " + aside)
+	}
+	c := &Catalog{Options: options, DB: db}
+	if options.IndexURL != "" {
+		c.index = client.New(options.IndexURL, client.Options{Silence: silenceOfIndex, Offline: options.Offline})
+	}
+	return c, nil
+}
+
+// Close releases the cache and the connections.
+func (c *Catalog) Close() error {
+	err := c.DB.Close()
+	if c.index != nil {
+		c.index.Close()
+	}
+	if c.git != nil {
+		err = errors.Join(err, c.git.Close())
+	}
+	return err
+}
+
+// Git is the client through which this command reaches repositories.
+func (c *Catalog) Git() *gitfs.Client {
+	if c.git == nil {
+		c.git = gitfs.New(gitfs.Options{Offline: c.Offline, AllowHosts: c.AllowHosts, Silence: silenceInAll - c.waited})
+	}
+	return c.git
+}
+
+// askIndex gives up on the index, for the rest of the command, at its first failure.
+func (c *Catalog) askIndex(ask func(*client.Client) error) {
+	if c.index == nil {
+		return
+	}
+	start := time.Now()
+	err := ask(c.index)
+	if err == nil {
+		return
+	}
+	if !errors.Is(err, client.ErrOffline) {
+		c.Warn(fmt.Sprintf("the index %s could not be read: %v", c.index.Via(), err))
+	}
+	c.waited = min(time.Since(start), silenceOfIndex)
+	c.index.Close()
+	c.index = nil
+}

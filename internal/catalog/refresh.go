@@ -1,0 +1,143 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/marketplace-index/marketplace-index/cache"
+	"github.com/marketplace-index/marketplace-index/httpapi/client"
+	"github.com/marketplace-index/marketplace-index/indexer"
+	"github.com/marketplace-index/marketplace-index/internal/source"
+)
+
+// Freshness says how hard a command tries to have current lists.
+type Freshness int
+
+const (
+	// CachedOnly reads nothing but the cache.
+	CachedOnly Freshness = iota
+	// Cached fetches only a list that was never read.
+	Cached
+	// Current revalidates every list, through the index where it can.
+	Current
+	// FirstHand revalidates at the lists' own repositories, and ignores whatever an index said.
+	FirstHand
+)
+
+// Lists returns the owner's lists, as fresh as asked for and as can be had.
+func (c *Catalog) Lists(ctx context.Context, freshness Freshness) (Lists, error) {
+	state, err := c.Dir.ReadState()
+	if err != nil {
+		return nil, err
+	}
+	lists := newLists(state.Lists())
+	return lists, c.Refresh(ctx, lists, freshness)
+}
+
+// Refresh brings some of the owner's lists to a freshness.
+func (c *Catalog) Refresh(ctx context.Context, lists Lists, freshness Freshness) error {
+	err := c.refresh(ctx, lists, freshness)
+	if errors.Is(err, cache.ErrDamaged) {
+		c.Warn(err.Error())
+		err = c.refresh(ctx, lists, freshness)
+	}
+	return err
+}
+
+func (c *Catalog) refresh(ctx context.Context, lists Lists, freshness Freshness) error {
+	lists = lists.where(func(l *List) bool { return !l.invalid })
+	r := &round{Catalog: c, firstHand: freshness == FirstHand, confirmedVia: map[*List]string{}, failures: map[*List]error{}}
+	if freshness <= Cached {
+		if err := r.choose(ctx, lists); err != nil || freshness == CachedOnly {
+			return err
+		}
+		if lists = lists.Unread(); len(lists) == 0 {
+			return nil
+		}
+	}
+	if err := r.crawl(ctx, r.throughIndex(ctx, lists)); err != nil {
+		return err
+	}
+	if err := r.choose(ctx, lists); err != nil {
+		return err
+	}
+	return r.adoptCheckouts(ctx, lists)
+}
+
+// round is one attempt at refreshing lists.
+type round struct {
+	*Catalog
+	firstHand bool
+	// confirmedVia holds the lists confirmed in this round, and through which index, if any.
+	confirmedVia map[*List]string
+	failures     map[*List]error
+}
+
+// throughIndex reads what the index has, and returns the lists that are left.
+func (r *round) throughIndex(ctx context.Context, lists Lists) Lists {
+	remote := lists.where(func(l *List) bool { return !l.Origin.Local() })
+	if r.firstHand || len(remote) == 0 {
+		return lists
+	}
+	r.askIndex(func(index *client.Client) error {
+		served, err := index.Sync(ctx, r.DB, remote.keys())
+		for _, list := range remote.where(func(l *List) bool { return slices.Contains(served, l.Key) }) {
+			r.confirmedVia[list] = index.Via()
+		}
+		return err
+	})
+	return lists.where(func(l *List) bool { return r.confirmedVia[l] == "" })
+}
+
+func (r *round) crawl(ctx context.Context, lists Lists) error {
+	lists = lists.where(func(l *List) bool { return !r.Offline || l.Origin.Local() })
+	if len(lists) == 0 {
+		return nil
+	}
+	sources := make([]source.Source, len(lists))
+	for i, list := range lists {
+		sources[i] = list.Origin
+	}
+	crawler := indexer.Crawler{Git: r.Git(), DB: r.DB, Keep: r.Keep, Progress: r.Progress}
+	outcomes, err := crawler.Refresh(ctx, sources)
+	if errors.Is(err, cache.ErrReadOnly) {
+		r.Warn("the lists cannot be refreshed: " + err.Error())
+		return nil
+	}
+	for i, outcome := range outcomes {
+		if outcome.Err != nil {
+			r.failures[lists[i]] = outcome.Err
+			continue
+		}
+		r.confirmedVia[lists[i]] = ""
+		if err := r.mirror(ctx, lists[i], outcome.Changed); err != nil {
+			r.Warn("could not keep a copy of " + lists[i].Label() + ": " + err.Error())
+		}
+	}
+	return err
+}
+
+// choose gives each list the copy confirmed in this round, else its newest.
+func (r *round) choose(ctx context.Context, lists Lists) error {
+	copies, err := r.DB.Copies(ctx, lists.keys())
+	if err != nil {
+		return err
+	}
+	for _, list := range lists {
+		via, confirmed := r.confirmedVia[list]
+		best := cache.Marketplace{Key: list.Key}
+		for _, c := range copies {
+			eligible := c.Key == list.Key && (c.Via == via || !confirmed && !r.firstHand)
+			if eligible && (best.ID == 0 || c.CheckedAt.After(best.CheckedAt)) {
+				best = c
+			}
+		}
+		list.Marketplace, list.Source = best, list.Origin.String()
+		if failure := r.failures[list]; failure != nil {
+			list.Error, list.broken = source.Redact(failure.Error()), indexer.IsBroken(failure)
+		}
+		list.Stale = !confirmed || list.Error != ""
+	}
+	return nil
+}
