@@ -18,7 +18,6 @@ linters:
     - copyloopvar
     - depguard
     - durationcheck
-    - errname
     - errorlint
     - forbidigo
     - funlen
