@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/marketplace-index/marketplace-index/internal/testenv"
 	"github.com/marketplace-index/marketplace-index/internal/tree"
 	samples "github.com/marketplace-index/marketplace-index/sample-marketplaces"
+	"github.com/marketplace-index/marketplace-index/verify"
 )
 
 func sample(t *testing.T, name string) fs.FS {
@@ -133,5 +135,47 @@ func TestTheDiskServiceAnswers(t *testing.T) {
 	testenv.Must(t, json.NewDecoder(response.Body).Decode(&space))
 	if roomy := space.Free >= space.Total/10; space.Total <= 0 || roomy != (response.StatusCode == http.StatusOK) {
 		t.Errorf("%s with %+v", response.Status, space)
+	}
+}
+
+// judge gives the result of the first entry of each name.
+func judge(t *testing.T, fsys fs.FS) map[string]verify.Result {
+	t.Helper()
+	list, err := verify.ReadList(fsys, verify.Origin{})
+	testenv.Must(t, err)
+	results := map[string]verify.Result{}
+	for _, entry := range slices.Backward(list.Entries) {
+		results[entry.Name] = list.Judge(entry, find(t, fsys, entry))
+	}
+	return results
+}
+
+func find(t *testing.T, fsys fs.FS, entry *verify.Entry) verify.Found {
+	t.Helper()
+	if entry.Target.Kind == verify.TargetNone {
+		return verify.Found{}
+	}
+	place, err := verify.Locate(fsys, entry)
+	if problem, missing := errors.AsType[*verify.Problem](err); missing {
+		return verify.Found{Problem: problem}
+	}
+	testenv.Must(t, err)
+	plugins, err := verify.Inspect(fsys, []verify.Request{{Dir: place.Dir, Entry: entry}})
+	testenv.Must(t, err)
+	return verify.Found{Place: place, Plugin: plugins[0]}
+}
+
+func TestTheVerifierAgreesWithTheREADME(t *testing.T) {
+	for _, list := range samples.Names() {
+		for entry, result := range judge(t, sample(t, list)) {
+			iva, codex := promised(t, list, entry)
+			if (result.Clients[verify.Iva] == verify.Yes) != iva || (result.Clients[verify.Codex] == verify.Yes) != codex {
+				t.Errorf("%s@%s: %v", entry, list, result.Clients)
+			}
+			// The fault of proofread belongs to its second entry.
+			if faulty := list == "faulty" && entry != "proofread"; faulty != (len(result.Findings) > 0) {
+				t.Errorf("%s@%s has the findings %+v", entry, list, result.Findings)
+			}
+		}
 	}
 }
