@@ -6,8 +6,8 @@ package samples
 
 import (
 	"embed"
-	"fmt"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
