@@ -22,13 +22,19 @@ func BenchmarkOpenAndList420(b *testing.B) {
 }
 
 func BenchmarkReplace1000(b *testing.B) {
-	b.Run("new", func(b *testing.B) {
-		db, s := ct.Open(b), ct.Generate(1, 1000)
-		for b.Loop() {
-			s.Key += "x"
-			ct.Store(b, db, s)
-		}
-	})
+	bare := ct.Generate(1, 1000)
+	for i := range bare.Entries {
+		bare.Entries[i].Contents.Skills = nil
+	}
+	for name, s := range map[string]*cache.Snapshot{"new": ct.Generate(1, 1000), "new without skills": bare} {
+		b.Run(name, func(b *testing.B) {
+			db := ct.Open(b)
+			for b.Loop() {
+				s.Key += "x"
+				ct.Store(b, db, s)
+			}
+		})
+	}
 	b.Run("next commit", func(b *testing.B) {
 		s := ct.Generate(1, 1000)
 		db := ct.Open(b, s)

@@ -42,6 +42,13 @@ type Claim struct {
 	Kind    ClaimKind
 	Name    string
 	Holders []Holder
+	// Done is the number given to [Claim.Cursor], if the query resumed at this claim.
+	Done int
+}
+
+// Cursor resumes a query at this claim, of which the caller has dealt with done parts.
+func (c Claim) Cursor(done int) string {
+	return cursor{Kind: c.Kind, Name: c.Name, Stage: done}.String()
 }
 
 // Holder is an entry, or a list if Plugin is empty.
@@ -61,18 +68,25 @@ type ClaimQuery struct {
 	Lists  []int64
 	Plugin string
 	Kind   ClaimKind
-	// FromKind and FromName give the first claim to consider.
-	FromKind ClaimKind
-	FromName string
+	Cursor string
 }
 
 // Contested visits the claims with several holders in scope, by kind and name,
 // until visit returns false. Visit must not use the DB.
 func (db *DB) Contested(ctx context.Context, query ClaimQuery, visit func(Claim) bool) error {
+	from, err := parseCursor(query.Cursor)
+	if err != nil {
+		return err
+	}
 	var current Claim
-	flush := func() bool { return len(current.Holders) < 2 || visit(current) }
-	err := db.read(ctx, func(q querier) error {
-		return query.statement().each(ctx, q, func(rows *sql.Rows) error {
+	flush := func() bool {
+		if current.Kind == from.Kind && current.Name == from.Name {
+			current.Done = from.Stage
+		}
+		return len(current.Holders) < 2 || visit(current)
+	}
+	err = db.read(ctx, func(q querier) error {
+		return query.statement(from).each(ctx, q, func(rows *sql.Rows) error {
 			next, holder, err := scanClaim(rows, query.Scope)
 			if err != nil {
 				return err
@@ -103,26 +117,21 @@ func scanClaim(rows *sql.Rows, scope Scope) (c Claim, h Holder, err error) {
 	return c, h, err
 }
 
-func (query *ClaimQuery) statement() statement {
+func (query *ClaimQuery) statement(from cursor) statement {
 	s := sqlOf(`SELECT c.kind, c.name, coalesce(e.name, ''), coalesce(e.tree, ''), l.id, l.name, l.source, l.handle, l.local
 		FROM claims c CROSS JOIN lists l ON l.id = c.entry >> 20 LEFT JOIN entries e ON e.id = c.entry
 		WHERE EXISTS (SELECT 1 FROM claims o WHERE o.kind = c.kind AND o.name = c.name AND o.entry != c.entry) AND`).then(query.entries())
 	if focus, ok := query.focus(); ok {
-		s = s.add(`AND (c.kind, c.name) IN (`).then(focus).add(`) AND (+c.kind, +c.name) >= (?, ?)`, string(query.FromKind), query.FromName)
+		s = s.add(`AND (c.kind, c.name) IN (`).then(focus).add(`) AND (+c.kind, +c.name) >= (?, ?)`, string(from.Kind), from.Name)
+		if query.Kind != "" {
+			s = s.add(`AND +c.kind = ?`, string(query.Kind))
+		}
+	} else if query.Kind != "" {
+		s = s.add(`AND c.kind = ? AND c.name >= ?`, string(query.Kind), from.Name)
 	} else {
-		s = s.add(`AND (c.kind, c.name) >= (?, ?)`, string(max(query.FromKind, query.Kind)), query.fromName())
-	}
-	if query.Kind != "" {
-		s = s.add(`AND c.kind BETWEEN ? AND ?`, string(query.Kind), string(query.Kind))
+		s = s.add(`AND (c.kind, c.name) >= (?, ?)`, string(from.Kind), from.Name)
 	}
 	return s.add(`ORDER BY c.kind, c.name`)
-}
-
-func (query *ClaimQuery) fromName() string {
-	if query.FromKind < query.Kind {
-		return ""
-	}
-	return query.FromName
 }
 
 // focus selects the few claims worth looking up, if the query has any such.

@@ -13,11 +13,11 @@ var ErrBadCursor = errors.New("not a cursor from an earlier page")
 // a refresh of another list neither repeats nor skips rows, and only keys that
 // the page itself showed.
 type cursor struct {
-	Name   string `json:"n,omitempty"`
-	Handle string `json:"h,omitempty"`
-	Kind   string `json:"k,omitempty"`
-	Stage  int    `json:"s,omitempty"`
-	Entry  int64  `json:"e,omitempty"`
+	Name   string    `json:"n,omitempty"`
+	Handle string    `json:"h,omitempty"`
+	Kind   ClaimKind `json:"k,omitempty"`
+	Stage  int       `json:"s,omitempty"`
+	Entry  int64     `json:"e,omitempty"`
 }
 
 func (c cursor) String() string { return base64.RawURLEncoding.EncodeToString(toJSON(c)) }

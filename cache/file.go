@@ -19,6 +19,7 @@ const (
 	maxReaders = 8
 	// patience bounds the wait for another process's lock.
 	patience = time.Minute
+	maxLog   = 32 << 20
 
 	readOptions   = "mode=ro&_busy_timeout=5000"
 	frozenOptions = "mode=ro&immutable=1"
@@ -99,9 +100,14 @@ func glance(ctx context.Context, path string, steps []string) error {
 }
 
 // logged reports whether the write-ahead log may hold part of the database.
-func logged(path string) bool {
+func logged(path string) bool { return logSize(path) > 0 }
+
+func logSize(path string) int64 {
 	info, err := os.Stat(path + "-wal")
-	return err == nil && info.Size() > 0
+	if err != nil {
+		return 0
+	}
+	return info.Size()
 }
 
 func (f *file) connect(ctx context.Context, options string, steps []string) (err error) {
@@ -130,7 +136,7 @@ func (f *file) replaced() bool {
 	if err != nil {
 		return errors.Is(err, fs.ErrNotExist)
 	}
-	return !os.SameFile(f.info, now) || f.frozen && !now.ModTime().Equal(f.info.ModTime())
+	return !os.SameFile(f.info, now) || f.frozen && (logged(f.path) || !now.ModTime().Equal(f.info.ModTime()))
 }
 
 // lockFile serialises creating, migrating and setting aside between processes.

@@ -213,3 +213,13 @@ func TestOnlyTheOwnerReadsANewCache(t *testing.T) {
 	check(t, err)
 	equal(t, "mode", info.Mode().Perm(), 0o600)
 }
+
+func TestLogIsTrimmed(t *testing.T) {
+	path := closedCache(t)
+	s := ct.Generate(1, 1)
+	s.Raw = make([]byte, 33<<20)
+	_, err := rand.NewChaCha8([32]byte{}).Read(s.Raw)
+	check(t, err)
+	ct.OpenAt(t, path, s)
+	equal(t, "log size", len(read(t, path+"-wal")), 0)
+}

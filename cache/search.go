@@ -52,13 +52,19 @@ func (query *Query) stages() (stages []stage) {
 func (query *Query) matching(expression, exceptFold string) stage {
 	return func(after int64) statement {
 		s := sqlOf(selectRows+` search CROSS JOIN lists l ON l.id = docid >> 20 CROSS JOIN entries e ON e.id = +docid
-			WHERE search MATCH ? AND docid > ? AND e.fold != ? AND`, expression, after, exceptFold)
-		if query.Marketplace != "" {
-			// Ahead of the joins, which would otherwise be made for every match.
-			s = s.add(`docid >> 20 IN (SELECT l.id FROM lists l WHERE`).then(query.called(query.Marketplace)).add(`) AND`)
-		}
-		return s.then(query.filter()).add(`ORDER BY docid`)
+			WHERE search MATCH ? AND e.fold != ? AND`, expression, exceptFold)
+		return s.then(query.idRange(after)).add(`AND`).then(query.filter()).add(`ORDER BY docid`)
 	}
+}
+
+// idRange lets the index skip the lists that a query rules out, instead of yielding their matches.
+func (query *Query) idRange(after int64) statement {
+	if query.Marketplace == "" {
+		return sqlOf(`docid > ?`, after)
+	}
+	lists := sqlOf(`FROM lists l WHERE`).then(query.called(query.Marketplace))
+	return sqlOf(`docid > max(?, (SELECT coalesce(min(+l.id) << 20, 0) - 1`, after).then(lists).
+		add(`)) AND docid < (SELECT coalesce(max(+l.id) + 1, 0) << 20`).then(lists).add(`)`)
 }
 
 func queryWords(text string) []string { return newWordSet(maxQueryWords, 4).add(text).words }

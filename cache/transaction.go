@@ -72,6 +72,7 @@ func (f *file) write(ctx context.Context, steps []string, work func(*sql.Tx) err
 	if f.frozen {
 		return fmt.Errorf("%w: its folder cannot be written, or the disk is full", ErrReadOnly)
 	}
+	defer f.trimLog(ctx)
 	return transact(ctx, f.writer, func(tx *sql.Tx) error {
 		// A newer program may have migrated the file since we opened it.
 		if _, err := schemaVersion(ctx, tx, steps); err != nil {
@@ -82,6 +83,14 @@ func (f *file) write(ctx context.Context, steps []string, work func(*sql.Tx) err
 		}
 		return work(tx)
 	})
+}
+
+// trimLog waits for a gap between readers. SQLite does not, so under steady
+// reading the log would grow without end.
+func (f *file) trimLog(ctx context.Context) {
+	if logSize(f.path) > maxLog {
+		_, _ = f.writer.ExecContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`) // if it fails, the next write tries again
+	}
 }
 
 func transact(ctx context.Context, pool *sql.DB, work func(*sql.Tx) error) error {
@@ -155,8 +164,8 @@ func (s statement) each(ctx context.Context, q querier, visit func(*sql.Rows) er
 // scan reads a row. A value of the wrong type can only come from damage.
 func scan(rows *sql.Rows, into ...any) error {
 	err := rows.Scan(into...)
-	if err != nil && rows.Err() == nil && !errors.Is(err, context.Canceled) && strings.Contains(err.Error(), "Scan error") {
-		return fmt.Errorf("%w: %w", errCorrupt, err)
+	if err != nil && strings.HasPrefix(err.Error(), "sql: Scan error") {
+		return corruptIf(err)
 	}
 	return err
 }

@@ -212,7 +212,7 @@ func TestOtherErrorsAreProblemsToo(t *testing.T) {
 	check(t, db.Close())
 	for status, r := range map[int]reply{404: get(t, address, "/v2"), 405: ask(t, http.MethodPost, address, "/v1/plugins"), 500: get(t, address, "/healthz")} {
 		equal(t, "type", r.header.Get("Content-Type"), "application/problem+json")
-		equal(t, "status", []int{r.status, decode[httpapi.Problem](t, r).Status}, []int{status, status})
+		equal(t, "status", []int{r.status, decode[httpapi.ProblemError](t, r).Status}, []int{status, status})
 		equal(t, "names the file", strings.Contains(r.body, "index.db"), false)
 	}
 }

@@ -14,8 +14,8 @@ import (
 // maxChoices bounds the reply about a name that very many lists share.
 const maxChoices = 100
 
-// Problem is an error reply, as in RFC 9457.
-type Problem struct {
+// ProblemError is an error reply, as in RFC 9457.
+type ProblemError struct {
 	Type   string `json:"type"`
 	Title  string `json:"title"`
 	Status int    `json:"status"`
@@ -26,20 +26,20 @@ type Problem struct {
 	Suggestions []string `json:"suggestions,omitempty"`
 }
 
-func (p *Problem) Error() string { return p.Detail }
+func (p *ProblemError) Error() string { return p.Detail }
 
-func newProblem(status int, format string, args ...any) *Problem {
-	return &Problem{Type: "about:blank", Title: http.StatusText(status), Status: status, Detail: fmt.Sprintf(format, args...)}
+func newProblem(status int, format string, args ...any) *ProblemError {
+	return &ProblemError{Type: "about:blank", Title: http.StatusText(status), Status: status, Detail: fmt.Sprintf(format, args...)}
 }
 
-func ambiguous(name string, choices []string) *Problem {
+func ambiguous(name string, choices []string) *ProblemError {
 	p := newProblem(http.StatusConflict, "%q fits %d marketplaces; ask for one of the choices", name, len(choices))
 	p.Choices = choices[:min(len(choices), maxChoices)]
 	return p
 }
 
-func (a *api) problemFor(r *http.Request, err error) *Problem {
-	if p, ok := errors.AsType[*Problem](err); ok {
+func (a *api) problemFor(r *http.Request, err error) *ProblemError {
+	if p, ok := errors.AsType[*ProblemError](err); ok {
 		return p
 	}
 	if e, ok := errors.AsType[*indexer.AmbiguousError](err); ok {
@@ -66,7 +66,7 @@ func (a *api) problemFor(r *http.Request, err error) *Problem {
 	return newProblem(http.StatusInternalServerError, "the index cannot be read; its log has the cause")
 }
 
-func (p *Problem) write(w http.ResponseWriter) {
+func (p *ProblemError) write(w http.ResponseWriter) {
 	body, _ := json.Marshal(p) // strings and a number always encode
 	w.Header().Set("Cache-Control", "no-store")
 	send(w, p.Status, "application/problem+json", append(body, '\n'))

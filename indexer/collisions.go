@@ -3,8 +3,6 @@ package indexer
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
-	"encoding/json"
 	"slices"
 
 	"github.com/marketplace-index/marketplace-index/cache"
@@ -30,31 +28,21 @@ func Collisions(ctx context.Context, db *cache.DB, scope cache.Scope) ([]Collisi
 
 // FindCollisions returns a page of collisions and the cursor of the next page, if any.
 func FindCollisions(ctx context.Context, db *cache.DB, query CollisionQuery) (found []Collision, next string, err error) {
-	from, err := parseCollisionCursor(query.Cursor)
-	if err != nil {
-		return nil, "", err
-	}
-	var stop *collisionCursor
 	found = []Collision{}
-	err = db.Contested(ctx, cache.ClaimQuery{
-		Scope: query.Scope, Lists: query.Lists, Plugin: query.Plugin,
-		Kind: query.Kind.claim(), FromKind: from.Kind, FromName: from.Name,
-	}, func(claim cache.Claim) bool {
+	claims := cache.ClaimQuery{Scope: query.Scope, Lists: query.Lists, Plugin: query.Plugin, Kind: query.Kind.claim(), Cursor: query.Cursor}
+	err = db.Contested(ctx, claims, func(claim cache.Claim) bool {
 		for i, collision := range collisionsOver(claim) {
-			if !query.wants(collision) || claim.Kind == from.Kind && claim.Name == from.Name && i < from.Skip {
+			if i < claim.Done || !query.wants(collision) {
 				continue
 			}
 			if query.Limit > 0 && len(found) == query.Limit {
-				stop = &collisionCursor{claim.Kind, claim.Name, i}
+				next = claim.Cursor(i)
 				return false
 			}
 			found = append(found, collision)
 		}
 		return true
 	})
-	if err == nil && stop != nil {
-		next, err = stop.encode()
-	}
 	return found, next, err
 }
 
@@ -113,26 +101,4 @@ func runs(members []Member, key func(Member) string) (groups [][]Member) {
 		}
 	}
 	return groups
-}
-
-// collisionCursor is the first collision of a page: its claim, and its place among that claim's.
-type collisionCursor struct {
-	Kind cache.ClaimKind `json:"k"`
-	Name string          `json:"n"`
-	Skip int             `json:"s"`
-}
-
-func (c collisionCursor) encode() (string, error) {
-	data, err := json.Marshal(c)
-	return base64.RawURLEncoding.EncodeToString(data), err
-}
-
-func parseCollisionCursor(text string) (c collisionCursor, err error) {
-	if text == "" {
-		return c, nil
-	}
-	if data, err := base64.RawURLEncoding.DecodeString(text); err != nil || json.Unmarshal(data, &c) != nil {
-		return c, cache.ErrBadCursor
-	}
-	return c, nil
 }

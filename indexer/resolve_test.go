@@ -37,13 +37,13 @@ func TestResolve(t *testing.T) {
 		ct.List("evil/a", "acme/plugins", ct.Plugin("lure")))
 	ct.Store(t, db, ct.List("evil/b", acme.Handle, ct.Plugin("bait")))
 	for text, want := range map[string]string{
-		" release-notes ": "acme/plugins",
-		"broken":          "acme/plugins",
-		"@scope/x@acme":   "acme/plugins",
-		"twice":           "acme/plugins second",
-		"notes":           "choose notes@acme notes@zed/one@v1 notes@zed/two",
-		"notes@zed":       "choose notes@zed/one@v1 notes@zed/two",
-		"notes@acme":      "acme/plugins",
+		"release-notes": "acme/plugins",
+		"broken":        "acme/plugins",
+		"@scope/x@acme": "acme/plugins",
+		"twice":         "acme/plugins second",
+		"notes":         "choose notes@acme notes@zed/one@v1 notes@zed/two",
+		"notes@zed":     "choose notes@zed/one@v1 notes@zed/two",
+		"notes@acme":    "acme/plugins",
 		"notes@https://github.com/Acme/plugins.git/": "acme/plugins",
 		"notes@" + acme.Handle:                       "acme/plugins",
 		"notes@zed/one@v1":                           "zed/one@v1",

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -57,12 +58,7 @@ func parseRoot(data []byte) (*protocol.Root, error) {
 }
 
 func isHex(text string, lengths ...int) bool {
-	for _, length := range lengths {
-		if len(text) == length {
-			return strings.Trim(text, "0123456789abcdef") == ""
-		}
-	}
-	return false
+	return slices.Contains(lengths, len(text)) && strings.Trim(text, "0123456789abcdef") == ""
 }
 
 func isShard(s protocol.Shard, limit int) bool {
