@@ -74,8 +74,8 @@ func reset(http.ResponseWriter, *http.Request, http.Handler) { panic(http.ErrAbo
 
 func finish(http.ResponseWriter, *http.Request, http.Handler) {}
 
-func drip(w http.ResponseWriter, r *http.Request, next http.Handler) {
-	record(w, r, next)
+func drip(w http.ResponseWriter, r *http.Request, _ http.Handler) {
+	w.Header().Set("Content-Type", "application/x-git-upload-pack-result")
 	send(w, []byte("fff0"))
 	for network.Sleep(r.Context(), 5*time.Millisecond) == nil {
 		send(w, []byte("0"))
@@ -91,12 +91,16 @@ func TestFaultsAreUnknown(t *testing.T) {
 		fault handler
 		words string
 	}{
-		"stall":          {stall, "did not answer"},
-		"stall midway":   {halfThen(stall), "did not answer"},
-		"reset":          {reset, "cannot be reached"},
-		"reset midway":   {halfThen(reset), "broke off"},
-		"clean cut":      {halfThen(finish), "broke off"},
-		"403":            {answer(403, "Server", "test"), "403 Forbidden"},
+		"stall":        {stall, "did not answer"},
+		"stall midway": {halfThen(stall), "did not answer"},
+		"reset":        {reset, "cannot be reached"},
+		"reset midway": {halfThen(reset), "broke off"},
+		"clean cut":    {halfThen(finish), "broke off"},
+		"403":          {answer(403, "Server", "test"), "403 Forbidden"},
+		"endless 403": {func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			w.WriteHeader(http.StatusForbidden)
+			drip(w, r, next)
+		}, "403 Forbidden"},
 		"429":            {answer(429, "Retry-After", "3600"), "asks to wait 1h"},
 		"500":            {answer(500, "Server", "test"), "500 Internal"},
 		"login page":     {loginPage, "login page"},

@@ -2,6 +2,7 @@ package gitfs
 
 import (
 	"context"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -109,6 +110,20 @@ func TestRequestsAreFew(t *testing.T) {
 	_, err := s.Resolve(t.Context(), Remote{URL: "o/gone"}, "")
 	wantKind(t, err, ErrNotFound, "404")
 	wantRequests(t, host, "ls-refs")
+}
+
+func TestOneConnectionServesARun(t *testing.T) {
+	var peers sync.Map
+	host := newHost(t, intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if first, _ := peers.LoadOrStore("first", r.RemoteAddr); first != r.RemoteAddr {
+			t.Errorf("%s came over a new connection", r.URL)
+		}
+		next.ServeHTTP(w, r)
+	}))
+	s := newSession(t, Options{})
+	_, err := tryOpen(t, s, Remote{URL: "o/gone"}, "")
+	wantKind(t, err, ErrNotFound, "404")
+	wantFile(t, open(t, s, Remote{URL: sampleRepo(host).URL}, ""), "a.txt", "one")
 }
 
 func TestAListSharesItsFetchWithEntriesThatNameIt(t *testing.T) {

@@ -36,7 +36,7 @@ func TestURLsMatchAsInGit(t *testing.T) {
 		lines = append(lines, key+"=for "+scope+".")
 	}
 	c := configOf(lines...)
-	for _, address := range strings.Fields(`https://a.test/r https://a.test/x https://a.test/xy https://a.test/x/y/z https://me@a.test/r https://me@a.test/x
+	for address := range strings.FieldsSeq(`https://a.test/r https://a.test/x https://a.test/xy https://a.test/x/y/z https://me@a.test/r https://me@a.test/x
 		https://a.test/x/../r https://a.test:8443/x http://a.test/x https://b.test/x/r https://b.test/r https://c.b.test/r https://a.test.other/r`) {
 		want := gittest.Git(t, filepath.Dir(file), "config", "--file", file, "--get-urlmatch", "http.useragent", address)
 		if got, _ := c.httpValue(urlOf(address), "useragent"); got != want {

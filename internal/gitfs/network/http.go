@@ -23,6 +23,7 @@ const (
 	Attempts     = 3
 	maxRedirects = 10
 	firstBackoff = 100 * time.Millisecond
+	discardFor   = 100 * time.Millisecond
 )
 
 // Request is an HTTP request that is safe to repeat: a GET, or with a body a POST.
@@ -70,10 +71,10 @@ func (s *Session) Do(ctx context.Context, r Request) (*http.Response, error) {
 
 // Discard closes a reply, first reading a short body so that its connection is kept.
 func Discard(reply *http.Response) {
-	if reply.ContentLength > 0 && reply.ContentLength <= 4096 {
-		_, _ = io.Copy(io.Discard, reply.Body)
-	}
-	_ = reply.Body.Close()
+	body := reply.Body
+	defer time.AfterFunc(discardFor, func() { _ = body.Close() }).Stop()
+	_, _ = io.CopyN(io.Discard, body, 4096)
+	_ = body.Close()
 	reply.Body = http.NoBody
 }
 

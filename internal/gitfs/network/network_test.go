@@ -14,12 +14,12 @@ import (
 )
 
 func TestPublicName(t *testing.T) {
-	for _, name := range strings.Fields("forge.test 0day.test 203.0.113.7 172.32.0.1 100.128.0.1 2001:db8::1 ::ffff:203.0.113.7 64:ff9b::203.0.113.7") {
+	for name := range strings.FieldsSeq("forge.test 0day.test 203.0.113.7 172.32.0.1 100.128.0.1 2001:db8::1 ::ffff:203.0.113.7 64:ff9b::203.0.113.7") {
 		if !publicName(name) {
 			t.Errorf("%s is refused", name)
 		}
 	}
-	for _, name := range strings.Fields(`0.0.0.0 0.1.2.3 10.0.0.1 100.64.0.1 127.9.9.9 169.254.1.1 172.31.0.1 192.168.0.1 198.18.0.1 224.0.0.1
+	for name := range strings.FieldsSeq(`0.0.0.0 0.1.2.3 10.0.0.1 100.64.0.1 127.9.9.9 169.254.1.1 172.31.0.1 192.168.0.1 198.18.0.1 224.0.0.1
 		255.255.255.255 :: ::1 ::10.0.0.1 ::ffff:10.0.0.1 64:ff9b::10.0.0.1 64:ff9b:1::1 2002:a00:1:: fd00::1 fe80::1%eth0 fec0::1 ff02::1
 		localhost LocalHost. a.localhost 127.1 0177.0.0.1 0x7f.0x1 2130706433 127.0.0.1. １２７。０。０。１`) {
 		if publicName(name) {

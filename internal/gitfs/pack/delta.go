@@ -1,12 +1,8 @@
 package pack
 
 import (
-	"bytes"
+	"bufio"
 	"io"
-	"sync"
-
-	"github.com/go-git/go-git/v6/plumbing/format/packfile"
-	packutil "github.com/go-git/go-git/v6/plumbing/format/packfile/util"
 
 	"github.com/marketplace-index/marketplace-index/internal/gitfs/fault"
 )
@@ -14,14 +10,11 @@ import (
 const (
 	// MaxDeltaDepth is the longest chain of deltas, and the longest that git writes.
 	MaxDeltaDepth = 4095
-	// maxDeltaWork bounds the bytes of scripts and bases handled for one pack: a
-	// tiny delta can make us load a huge base.
-	maxDeltaWork = 2 * MaxBytes
-	// largePatch is the memory past which patches take turns.
-	largePatch = 4 << 20
+	// maxDeltaWork bounds one pack's scripts. A byte counts one, and an
+	// instruction, which may be a read from disk, counts stepCost.
+	maxDeltaWork = MaxBytes
+	stepCost     = 128
 )
-
-var largePatches sync.Mutex
 
 // baseRef names a delta's base by its position in the pack, or else by its hash.
 type baseRef struct {
@@ -44,16 +37,17 @@ type deltas struct {
 	store   *Store
 	quota   *Quota
 	work    int64
+	script  *bufio.Reader
 	known   map[baseRef]resolved
 	waiting map[baseRef][]delta
 }
 
 func newDeltas(store *Store, quota *Quota) deltas {
-	return deltas{store: store, quota: quota, known: map[baseRef]resolved{}, waiting: map[baseRef][]delta{}}
+	return deltas{store: store, quota: quota, script: bufio.NewReader(nil), known: map[baseRef]resolved{}, waiting: map[baseRef][]delta{}}
 }
 
 func (ds *deltas) spend(work int64) error {
-	if ds.work += work; ds.work > maxDeltaWork || work > MaxObject {
+	if ds.work += work; ds.work > maxDeltaWork {
 		return fault.New(fault.ErrTooLarge, "the pack's deltas are too large")
 	}
 	return nil
@@ -88,57 +82,28 @@ func (ds *deltas) apply(base resolved, d delta) error {
 		return fault.New(fault.ErrTooLarge, "the pack chains more than %d deltas", MaxDeltaDepth)
 	}
 	from, _ := ds.store.Get(base.id)
-	size, err := resultSize(d.script)
-	if err == nil {
-		err = ds.quota.Charge(from.Type, size)
-	}
-	if err == nil {
-		err = ds.spend(from.Size)
-	}
-	if err != nil {
-		return err
-	}
-	id, err := ds.patch(from, d.script, size)
+	id, err := ds.patch(from, d.script)
 	if err != nil {
 		return err
 	}
 	return ds.settle(d.offset, resolved{id, base.depth + 1})
 }
 
-// resultSize is the second number of a delta's script.
-func resultSize(script Object) (int64, error) {
-	var head [20]byte
-	n, _ := io.NewSectionReader(script.content, 0, script.Size).Read(head[:])
-	_, rest, err := packutil.DecodeLEB128(head[:n])
-	if err != nil {
-		return 0, errDamaged
+func (ds *deltas) patch(base, script Object) (ID, error) {
+	if base.content == nil || script.content == nil {
+		return ID{}, errObjectSize()
 	}
-	size, _, err := packutil.DecodeLEB128(rest)
-	if err != nil {
-		return 0, errDamaged
-	}
-	if size > MaxObject {
-		return 0, errObjectSize()
-	}
-	return int64(size), nil
-}
-
-func (ds *deltas) patch(base, script Object, size int64) (ID, error) {
-	if base.Size+script.Size+size > largePatch {
-		largePatches.Lock()
-		defer largePatches.Unlock()
-	}
-	from, err := base.Bytes()
-	if err != nil {
+	ds.script.Reset(io.NewSectionReader(script.content, 0, script.Size))
+	p := &patch{base: base, script: ds.script, step: func() error { return ds.spend(stepCost) }}
+	if err := p.start(); err != nil {
 		return ID{}, err
 	}
-	steps, err := script.Bytes()
-	if err != nil {
+	if err := ds.quota.Charge(base.Type, p.size); err != nil {
 		return ID{}, err
 	}
-	result, err := packfile.PatchDelta(from, steps)
-	if err != nil {
-		return ID{}, errDamaged
+	id, err := ds.store.Add(base.Type, p.size, p)
+	if err == nil && !p.spent() {
+		err = errDamaged
 	}
-	return ds.store.Add(base.Type, size, bytes.NewReader(result))
+	return id, err
 }

@@ -7,11 +7,13 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/go-git/go-git/v6/plumbing"
+	"github.com/go-git/go-git/v6/plumbing/format/packfile"
 
 	"github.com/marketplace-index/marketplace-index/internal/gitfs/fault"
 )
@@ -36,7 +38,15 @@ func idOf(kind plumbing.ObjectType, content string) ID {
 
 // replace is a delta from one blob to another, which claims to make size bytes.
 func replace(from, to string, size int) []byte {
-	script := string(binary.AppendUvarint(binary.AppendUvarint(nil, uint64(len(from))), uint64(size))) + string(rune(len(to))) + to
+	return deltaOf(from, size, string(rune(len(to)))+to)
+}
+
+func scriptOf(from string, size int, steps string) string {
+	return string(binary.AppendUvarint(binary.AppendUvarint(nil, uint64(len(from))), uint64(size))) + steps
+}
+
+func deltaOf(from string, size int, steps string) []byte {
+	script := scriptOf(from, size, steps)
 	base := idOf(plumbing.BlobObject, from)
 	return entry(plumbing.REFDeltaObject, len(script), base[:], script)
 }
@@ -76,27 +86,29 @@ func TestDeltasMayPrecedeTheirBase(t *testing.T) {
 }
 
 func TestBadPacks(t *testing.T) {
-	base := strings.Repeat("0", 32<<20)
-	costly := append([][]byte{blob(base)}, slices.Repeat([][]byte{replace(base, "x", 1)}, maxDeltaWork/len(base)+1)...)
+	const steps = maxDeltaWork / stepCost
+	costly := [][]byte{blob("a"), deltaOf("a", steps, strings.Repeat("\x90\x01", steps))}
 	for name, c := range map[string]struct {
 		pack  []byte
 		limit int64
 		want  error
 	}{
-		"at the limit":     {packOf(blob("ab"), blob("c")), 3, nil},
-		"past the limit":   {packOf(blob("ab"), blob("cd")), 3, fault.ErrTooLarge},
-		"declared huge":    {packOf(entry(plumbing.BlobObject, 1<<40, nil, "")), 1 << 50, fault.ErrTooLarge},
-		"huge tree":        {packOf(entry(plumbing.TreeObject, maxStructure+1, nil, "")), MaxBytes, fault.ErrTooLarge},
-		"more than said":   {packOf(entry(plumbing.BlobObject, 1, nil, base[:1<<20])), MaxBytes, errDamaged},
-		"too many":         {[]byte("PACK\x00\x00\x00\x02\xff\xff\xff\xff"), MaxBytes, fault.ErrTooLarge},
-		"huge delta":       {packOf(blob("a"), replace("a", "b", MaxObject+1)), MaxBytes, fault.ErrTooLarge},
-		"lying delta":      {packOf(blob("a"), replace("a", "b", 2)), MaxBytes, errDamaged},
-		"costly deltas":    {packOf(costly...), MaxBytes, fault.ErrTooLarge},
-		"deepest chain":    {chain(MaxDeltaDepth), MaxBytes, nil},
-		"too deep a chain": {chain(MaxDeltaDepth + 1), MaxBytes, fault.ErrTooLarge},
-		"delta cycle":      {packOf(replace("a", "b", 1), replace("b", "a", 1)), MaxBytes, errDamaged},
-		"trailing bytes":   {append(packOf(), 0), MaxBytes, errDamaged},
-		"no pack":          {[]byte("<html><body>Sign in"), MaxBytes, errDamaged},
+		"at the limit":       {packOf(blob("ab"), blob("c")), 3, nil},
+		"past the limit":     {packOf(blob("ab"), blob("cd")), 3, fault.ErrTooLarge},
+		"declared huge":      {packOf(entry(plumbing.BlobObject, 1<<40, nil, "")), 1 << 50, fault.ErrTooLarge},
+		"huge tree":          {packOf(entry(plumbing.TreeObject, maxStructure+1, nil, "")), MaxBytes, fault.ErrTooLarge},
+		"more than said":     {packOf(entry(plumbing.BlobObject, 1, nil, strings.Repeat("0", 1<<20))), MaxBytes, errDamaged},
+		"too many":           {[]byte("PACK\x00\x00\x00\x02\xff\xff\xff\xff"), MaxBytes, fault.ErrTooLarge},
+		"huge delta":         {packOf(blob("a"), replace("a", "b", MaxBytes)), MaxBytes, fault.ErrTooLarge},
+		"lying delta":        {packOf(blob("a"), replace("a", "b", 2)), MaxBytes, errDamaged},
+		"copy past the base": {packOf(blob("a"), deltaOf("a", 2, "\x90\x02")), MaxBytes, errDamaged},
+		"spare steps":        {packOf(blob("a"), deltaOf("a", 1, "\x01b\x01c")), MaxBytes, errDamaged},
+		"costly deltas":      {packOf(costly...), MaxBytes, fault.ErrTooLarge},
+		"deepest chain":      {chain(MaxDeltaDepth), MaxBytes, nil},
+		"too deep a chain":   {chain(MaxDeltaDepth + 1), MaxBytes, fault.ErrTooLarge},
+		"delta cycle":        {packOf(replace("a", "b", 1), replace("b", "a", 1)), MaxBytes, errDamaged},
+		"trailing bytes":     {append(packOf(), 0), MaxBytes, errDamaged},
+		"no pack":            {[]byte("<html><body>Sign in"), MaxBytes, errDamaged},
 	} {
 		store := newStore(t)
 		if err := Read(bytes.NewReader(c.pack), store, c.limit); !errors.Is(err, c.want) || store.budget.Used() > 1<<20 {
@@ -112,6 +124,33 @@ func TestEveryCutIsNoticed(t *testing.T) {
 			t.Errorf("%d of %d bytes pass", end, len(whole))
 		}
 	}
+}
+
+func TestADeltaBombTakesLittleMemory(t *testing.T) {
+	base := strings.Repeat("0", 1<<16)
+	bomb := packOf(append([][]byte{blob(base)}, slices.Repeat([][]byte{deltaOf(base, 32<<20, strings.Repeat("\x80", 512))}, 100)...)...)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	err := Read(bytes.NewReader(bomb), newStore(t), 100<<20)
+	runtime.ReadMemStats(&after)
+	if allocated := after.TotalAlloc - before.TotalAlloc; !errors.Is(err, fault.ErrTooLarge) || allocated > 2<<20 {
+		t.Errorf("%v, after allocating %d bytes", err, allocated)
+	}
+}
+
+func FuzzPatchAgreesWithGoGit(f *testing.F) {
+	f.Add("base", 5, "\x91\x01\x03\x02ab")
+	f.Fuzz(func(t *testing.T, base string, size int, steps string) {
+		if base == "" || size <= 0 || size > 1<<16 {
+			return
+		}
+		store := newStore(t)
+		err := Read(bytes.NewReader(packOf(blob(base), deltaOf(base, size, steps))), store, MaxBytes)
+		want, wantErr := packfile.PatchDelta([]byte(base), []byte(scriptOf(base, size, steps)))
+		if _, found := store.Get(idOf(plumbing.BlobObject, string(want))); (err == nil) != (wantErr == nil) || err == nil && !found {
+			t.Errorf("%v; go-git gives %q, %v", err, want, wantErr)
+		}
+	})
 }
 
 func TestMemoryStaysWithinTheBudget(t *testing.T) {

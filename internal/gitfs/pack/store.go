@@ -31,7 +31,7 @@ const (
 	// MaxBytes is the most that one pack may carry, packed or inflated.
 	MaxBytes = 512 << 20
 	// maxStructure is the most bytes of commits and trees in one pack.
-	maxStructure = 64 << 20
+	maxStructure = 32 << 20
 	// maxSpill is the most that one repository may keep on disk.
 	maxSpill = 2 << 30
 

@@ -55,12 +55,13 @@ func (t *HTTP) authorized(ctx context.Context, request protocol.Request) (*http.
 			continue
 		}
 		at = place{challenger, login{origin(&challenger), user}}
-		if reply, err = t.do(ctx, request, at); err != nil || reply.StatusCode != http.StatusUnauthorized {
-			break
+		next, err := t.do(ctx, request, at) //nolint:bodyclose // It is returned or discarded.
+		if err != nil || next.StatusCode != http.StatusUnauthorized {
+			return next, at.login, err
 		}
-		network.Discard(reply)
+		network.Discard(next)
 	}
-	return reply, at.login, err
+	return reply, at.login, nil
 }
 
 // logins looks for each only when the one before it has failed. The first is
