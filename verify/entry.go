@@ -39,7 +39,7 @@ var entryKeys = []string{"name", "source", "policy", "category", "description", 
 func (l *List) readEntry(index int, value *jsondoc.Value, taken map[claim]bool) *Entry {
 	e := &Entry{
 		Name:   cmp.Or(part.Prose(value.Get("name").Text()), fmt.Sprintf("plugins[%d]", index)),
-		Target: Target{Kind: TargetNone}, JSON: value, file: l.json,
+		Target: Target{Kind: TargetNone}, JSON: value, file: l.JSON,
 	}
 	log := rule.NewLog(clients...)
 	if value.Is(jsondoc.Object) {
@@ -50,7 +50,7 @@ func (l *List) readEntry(index int, value *jsondoc.Value, taken map[claim]bool) 
 		e.checkKeys(log.For(Codex))
 		e.checkPolicy(log.For(Codex), value.Get("policy"))
 	} else {
-		log.Add(rule.EntryShape, l.json.Value(value), "an entry must be an object, not %s", value.Kind())
+		log.Add(rule.EntryShape, l.JSON.Value(value), "an entry must be an object, not %s", value.Kind())
 	}
 	e.findings = log.Findings()
 	return e

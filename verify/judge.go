@@ -26,7 +26,7 @@ func (l *List) Judge(e *Entry, found Found) Result {
 	switch {
 	case found.Problem != nil:
 		e.reportProblem(log, found.Problem)
-		r.withdrawPathFixes(found.Problem)
+		r.dropSpelling(found.Problem)
 	case found.Plugin != nil:
 		r.describe(found.Plugin)
 		e.checkLink(log, found.Place)
@@ -60,12 +60,10 @@ func (r *Result) fillFrom(about plugin.About) {
 	}
 }
 
-// withdrawPathFixes leaves no repair that only respells a path to nothing.
-func (r *Result) withdrawPathFixes(problem *Problem) {
-	for i, f := range r.Findings {
-		if problem.ofPath && f.Rule == rule.SourcePath.ID {
-			r.Findings[i].Fix = nil
-		}
+// dropSpelling withdraws Codex's objection to how a path is written when it leads to nothing anyway.
+func (r *Result) dropSpelling(problem *Problem) {
+	if problem.ofPath && problem.Kind == Missing {
+		r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool { return f.Rule == rule.SourcePath.ID })
 	}
 }
 
@@ -123,10 +121,16 @@ func (e *Entry) checkLink(log rule.Log, place Place) {
 // checkNames compares the entry's name with that in each client's manifest, and returns the manifests that differ.
 func (l *List) checkNames(log rule.Log, e *Entry, p *Plugin) []string {
 	var differing []string
+	// An entry that needs another name anyway is not told that it also differs.
+	for _, f := range e.findings {
+		if f.Rule == rule.EntryName.ID || f.Rule == rule.EntryShape.ID && f.Effects[Iva] != "" {
+			log = refusing(log, f.Effects[Iva] != "", f.Effects[Codex] != "")
+		}
+	}
 	for _, client := range clients {
 		manifest, read := p.Manifests[client]
 		name := cmp.Or(manifest.Name, l.folderName(e))
-		if !read || name == e.Name || e.JSON.Get("name").Text() == "" || slices.Contains(differing, manifest.File) {
+		if !read || name == e.Name || slices.Contains(differing, manifest.File) {
 			continue
 		}
 		differing = append(differing, manifest.File)
@@ -183,7 +187,7 @@ func (l *List) reportSinks(log rule.Log, e *Entry) {
 
 func (l *List) warnOfIvaCLI(log rule.Log, e *Entry) {
 	const message = "Iva's own CLI does not read %s"
-	switch faults := l.json.Faults; {
+	switch faults := l.JSON.Faults; {
 	case l.File != ListFile:
 		log.Add(rule.IvaCLI, e.at("name"), message, "a list in "+l.File)
 	case len(faults) > 0 && faults[0].Cause == jsondoc.BOM:

@@ -47,13 +47,14 @@ type List struct {
 	// File is one of [ListFiles]. Findings name the file that it links to, if it is a symlink.
 	File string
 	Raw  []byte
+	// JSON is Raw, parsed; nil if the file could not be read.
+	JSON   *rule.File
+	Origin Origin
 	// Entries holds every declared entry, in file order.
 	Entries []*Entry
 	// Findings are those about the list as a whole.
 	Findings []Finding
 
-	origin Origin
-	json   *rule.File
 	// sinks holds the first finding for which each client refuses the list.
 	sinks map[Client]Finding
 }
@@ -61,11 +62,11 @@ type List struct {
 // ReadList reads the list in fsys. A broken list gives findings, not an error.
 func ReadList(fsys fs.FS, origin Origin) (*List, error) {
 	for _, name := range ListFiles {
-		file, err := ReadJSON(fsys, name)
+		file, err := ReadJSON(fsys, name, MaxListBytes)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
-		l := &List{File: name, origin: origin, json: file, sinks: map[Client]Finding{}}
+		l := &List{File: name, Origin: origin, JSON: file, sinks: map[Client]Finding{}}
 		log := rule.NewLog(clients...)
 		switch {
 		case errors.Is(err, tree.ErrLimit) || errors.Is(err, tree.ErrOutside) || errors.Is(err, tree.ErrLinkLoop):
@@ -82,9 +83,9 @@ func ReadList(fsys fs.FS, origin Origin) (*List, error) {
 	return nil, ErrNoList
 }
 
-// ReadJSON parses a regular file of at most [MaxListBytes], following symlinks
+// ReadJSON parses a regular file of at most limit bytes, following symlinks
 // that stay inside fsys. Anything else at name counts as [fs.ErrNotExist].
-func ReadJSON(fsys fs.FS, name string) (*rule.File, error) {
+func ReadJSON(fsys fs.FS, name string, limit int64) (*rule.File, error) {
 	actual, mode, err := tree.Resolve(fsys, name)
 	if err != nil {
 		return nil, err
@@ -92,7 +93,7 @@ func ReadJSON(fsys fs.FS, name string) (*rule.File, error) {
 	if !mode.IsRegular() {
 		return nil, fs.ErrNotExist
 	}
-	data, err := tree.ReadFile(fsys, actual, MaxListBytes)
+	data, err := tree.ReadFile(fsys, actual, limit)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +112,7 @@ func (l *List) Sunk(c Client) bool {
 }
 
 func (l *List) read(log rule.Log) {
-	file, root := l.json, l.json.Root
+	file, root := l.JSON, l.JSON.Root
 	l.Raw, l.Name = file.Data, part.Prose(root.Get("name").Text())
 	l.DisplayName = part.Prose(root.Get("interface").Get("displayName").Text())
 	l.Description = part.Prose(cmp.Or(root.Get("description").Text(), root.Get("metadata").Get("description").Text()))
@@ -132,7 +133,7 @@ func (l *List) read(log rule.Log) {
 }
 
 func (l *List) checkShape(log rule.Log) {
-	file, root, codex := l.json, l.json.Root, log.For(Codex)
+	file, root, codex := l.JSON, l.JSON.Root, log.For(Codex)
 	if !root.Is(jsondoc.Object) {
 		log.Add(rule.ListShape, file.Value(root), "the list must be an object, not %s", root.Kind())
 		return
@@ -160,17 +161,18 @@ var reservedNames = []string{
 }
 
 func (l *List) checkName(log rule.Log, value *jsondoc.Value) {
-	name, at := value.Text(), l.json.Value(value)
-	refusing(log, isIvaListName(name), part.IsMadeOf(name, "_-") && len(name) <= part.MaxFileName).
+	name, at := value.Text(), l.JSON.Value(value)
+	refusing(log, isIvaListName(name), part.IsMadeOf(name, "_-") && len(name) <= tree.MaxFileName).
 		Add(rule.ListName, at, "the list cannot be named %q", name)
-	if slices.Contains(reservedNames, name) && !l.origin.isOpenAI() {
+	if slices.Contains(reservedNames, name) && !l.Origin.IsUnder("openai") {
 		log.Add(rule.ListNameReserved, at, "Codex reserves the name %q", name)
 	}
 }
 
-func (o Origin) isOpenAI() bool {
+// IsUnder reports whether the list's repository belongs to an owner, given in lower case, on github.com.
+func (o Origin) IsUnder(owner string) bool {
 	at, err := source.ParseEndpoint(o.URL)
-	return err == nil && at.Host == "github.com" && strings.HasPrefix(strings.ToLower(strings.TrimPrefix(at.Path, "/")), "openai/")
+	return err == nil && at.Host == "github.com" && strings.HasPrefix(strings.ToLower(strings.TrimPrefix(at.Path, "/")), owner+"/")
 }
 
 func isIvaListName(name string) bool {

@@ -1,10 +1,12 @@
 package verify
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -48,11 +50,17 @@ func pathProblem(kind ProblemKind, format, name string) *Problem {
 	return &Problem{Kind: kind, Message: fmt.Sprintf(format, name), ofPath: true}
 }
 
+// ignoresCase is set where a disk may find a folder under a spelling that Linux would not.
+const ignoresCase = runtime.GOOS != "linux"
+
 // Locate finds the entry's folder in fsys, which is the list's tree or the remote's.
 // The error is a [*Problem] when the folder is not there.
 func Locate(fsys fs.FS, e *Entry) (Place, error) {
 	name := e.Target.Path
 	dir, mode, err := tree.Resolve(fsys, name)
+	if err == nil && ignoresCase && dir == name && cmp.Or(otherCase(fsys, name), name) != name {
+		err = fs.ErrNotExist
+	}
 	switch {
 	case errors.Is(err, tree.ErrOutside):
 		return Place{}, pathProblem(Outside, "%q is a symlink that leads out of the repository", name)
@@ -78,7 +86,10 @@ func otherCase(fsys fs.FS, name string) string {
 	found := "."
 	for step := range strings.SplitSeq(name, "/") {
 		entries, _ := fs.ReadDir(fsys, found) // a folder that cannot be listed gives no hint
-		i := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return e.IsDir() && strings.EqualFold(e.Name(), step) })
+		i := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return e.IsDir() && e.Name() == step })
+		if i < 0 {
+			i = slices.IndexFunc(entries, func(e fs.DirEntry) bool { return e.IsDir() && strings.EqualFold(e.Name(), step) })
+		}
 		if i < 0 {
 			return ""
 		}

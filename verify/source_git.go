@@ -61,10 +61,10 @@ func (s sourceReader) relative(value *jsondoc.Value, address string) {
 	s.beyondIvaCLI = `"url": "./"`
 	switch s.readPlace(address); {
 	case s.Target.Kind == TargetNone:
-	case s.Target.Ref+s.Target.SHA == "" || s.list.origin.URL == "":
+	case s.Target.Ref+s.Target.SHA == "" || s.list.Origin.URL == "":
 		s.Target = Target{Kind: TargetLocal, Path: s.Target.Path}
 	default:
-		s.Target.URL = source.Redact(s.list.origin.URL)
+		s.Target.URL = source.Redact(s.list.Origin.URL)
 	}
 }
 

@@ -5,10 +5,14 @@ import (
 	"io/fs"
 	"path"
 	"strings"
+	"unicode/utf8"
 )
 
 // MaxLinks is how many symlinks one name may pass through.
 const MaxLinks = 40
+
+// MaxFileName is the longest name, in bytes, that a disk gives one file or folder.
+const MaxFileName = 255
 
 const longestPath = 4096
 
@@ -25,7 +29,7 @@ func Resolve(fsys fs.FS, name string) (string, fs.FileMode, error) {
 	for rest := name; rest != ""; {
 		var part string
 		part, rest, _ = strings.Cut(rest, "/")
-		if !mode.IsDir() {
+		if !mode.IsDir() || len(part) > MaxFileName || !utf8.ValidString(part) || strings.ContainsRune(part, 0) {
 			return "", 0, fs.ErrNotExist
 		}
 		if part == ".." && at == "." {
@@ -59,7 +63,7 @@ func linkTarget(fsys fs.FS, name string) (string, error) {
 		return "", err
 	case path.IsAbs(target):
 		return "", ErrOutside
-	case target == "" || len(target) > longestPath || strings.ContainsRune(target, 0):
+	case target == "" || len(target) > longestPath:
 		return "", fs.ErrNotExist
 	}
 	return strings.TrimRight(target, "/"), nil

@@ -38,12 +38,12 @@ func (r Reader) commands(l Layout) []string {
 func (r Reader) converts(name string) bool {
 	file := &rule.File{Name: name, Data: r.content(name, upTo(maxCommandBytes+1))}
 	if len(file.Data) > maxCommandBytes {
-		r.Log.Add(rule.CommandSkipped, rule.Path(name), "the command is too long")
+		r.Log.Add(rule.CommandSkipped, rule.Path(name), "the command %q is too long", commandName(name))
 	} else if frontmatter.Parse(file.Data).Description.Text == "" {
-		r.Log.Add(rule.CommandSkipped, file.At(0), "the command has no description")
+		r.Log.Add(rule.CommandSkipped, file.At(0), "the command %q has no description", commandName(name))
 	} else if at := commandTemplate().FindIndex(file.Data); at != nil {
 		found := strings.TrimSpace(string(file.Data[at[0]:at[1]]))
-		r.Log.Add(rule.CommandSkipped, file.At(at[1]-len(found)), "the command uses %q", found)
+		r.Log.Add(rule.CommandSkipped, file.At(at[1]-len(found)), "the command %q uses %q", commandName(name), found)
 	} else {
 		return true
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"unicode/utf8"
 
 	"github.com/marketplace-index/marketplace-index/internal/tree"
 )
@@ -54,6 +55,8 @@ func (n Node) Exists() bool { return n.DirEntry != nil }
 type Folder struct {
 	// Nodes is in walking order: each folder is followed by all that is below it.
 	Nodes []Node
+	// Unnameable is a path that is left out of Nodes because it is not UTF-8, if there is one.
+	Unnameable string
 
 	fsys    fs.FS
 	dir     string
@@ -68,6 +71,10 @@ func Scan(fsys fs.FS, dir string, budget *Budget) (*Folder, error) {
 	err := tree.Walk(fsys, dir, tree.Widest, func(name string, entry fs.DirEntry) error {
 		if budget.entries.Add(1) > MaxRunEntries {
 			return ErrBudget
+		}
+		if !utf8.ValidString(name) { // io/fs cannot open it
+			f.Unnameable = name
+			return fs.SkipDir
 		}
 		f.Nodes = append(f.Nodes, Node{name, entry})
 		return nil

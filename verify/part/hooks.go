@@ -16,7 +16,7 @@ func (r Reader) hooks(l Layout) []Hook {
 			break
 		}
 		file, root := r.open(source, rule.HooksFile)
-		if root == nil {
+		if root == nil || root.Get("hooks").Is(jsondoc.Array) && len(root.Get("hooks").Items()) == 0 {
 			continue
 		}
 		// The first fault costs the whole file, and in one written for another client the rest are its echoes.

@@ -1,6 +1,10 @@
 package part
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/marketplace-index/marketplace-index/internal/tree"
+)
 
 // IsMadeOf reports whether text is not empty and has only ASCII letters, digits and the given punctuation.
 func IsMadeOf(text, punctuation string) bool {
@@ -14,12 +18,9 @@ func isAlphanumeric(r rune) bool {
 // IsIvaName reports whether Iva allows name for a skill's folder, a server or a service.
 func IsIvaName(name string) bool { return IsMadeOf(name, "._-") && isAlphanumeric(rune(name[0])) }
 
-// MaxFileName is the longest name of a file or folder. Codex makes folders of names and versions.
-const MaxFileName = 255
-
-// IsCodexName reports whether Codex allows name for a plugin.
+// IsCodexName reports whether Codex allows name for a plugin. It makes a folder of it.
 func IsCodexName(name string) bool {
-	return IsMadeOf(name, "._-") && !strings.Contains("."+name+".", "..") && len(name) <= MaxFileName
+	return IsMadeOf(name, "._-") && !strings.Contains("."+name+".", "..") && len(name) <= tree.MaxFileName
 }
 
 // Namespace returns the prefix of a plugin's tools in Iva.

@@ -75,23 +75,28 @@ func (r Reader) skills(l Layout) []Skill {
 	for _, c := range r.candidates(l) {
 		if !c.found(l) {
 			r.misplaced(c, l)
-		} else if skill, ok := r.skill(c.Path, l.Portable); ok {
+		} else if skill, ok := r.skill(c, l.Portable); ok {
 			skills = append(skills, skill)
 		}
 	}
 	return skills
 }
 
-func (r Reader) misplaced(c candidate, l Layout) {
-	// A file inside a skill is that skill's example or reference, not a lost skill.
+// insideSkill reports whether a file belongs to another skill, which makes it an example or reference and no loss.
+func (f *Folder) insideSkill(c candidate) bool {
 	dir := path.Dir(c.Path)
 	for range c.folders {
-		if other := r.At(dir + "/" + SkillFile); other.IsFile() && other.Path != c.Path {
-			return
+		if other := f.At(dir + "/" + SkillFile); other.IsFile() && other.Path != c.Path {
+			return true
 		}
 		dir = path.Dir(dir)
 	}
+	return false
+}
+
+func (r Reader) misplaced(c candidate, l Layout) {
 	switch at := rule.Path(c.Path); {
+	case r.insideSkill(c):
 	case c.hidden():
 		r.Log.Add(rule.SkillHidden, at, "the skill is in a hidden folder")
 	case c.Name() != SkillFile && len(c.folders) > 0:
@@ -104,9 +109,13 @@ func (r Reader) misplaced(c candidate, l Layout) {
 	}
 }
 
-func (r Reader) skill(name string, portable bool) (Skill, bool) {
+func (r Reader) skill(c candidate, portable bool) (Skill, bool) {
+	name := c.Path
 	log, file, folder := r.Log.Part(), r.head(name), path.Base(path.Dir(name))
 	matter := frontmatter.Parse(file.Data)
+	if matter.Fault != nil && r.insideSkill(c) {
+		return Skill{}, false
+	}
 	if bytes.HasPrefix(file.Data, []byte(frontmatter.BOM)) {
 		log.For(rule.Codex).Add(rule.SkillFrontmatter, file.At(0), "the file starts with a byte order mark (BOM)").
 			Replace(jsondoc.Span{End: len(frontmatter.BOM)}, "")

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -111,20 +112,18 @@ func prefetch(fsys fs.FS, all []*inspection, needs func(*inspection) []string) e
 	return tree.Prefetch(fsys, names)
 }
 
-// each runs a stage on every plugin that is still being checked. A limit ends only that plugin's check.
+// each runs a stage on every plugin, in parallel.
 func each(all []*inspection, run func(*inspection) error) error {
 	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for _, in := range all {
-		if in.tooLarge != nil {
-			continue
-		}
+	var next atomic.Int64
+	for range min(runtime.GOMAXPROCS(0), len(all)) {
 		group.Go(func() error {
-			err := run(in)
-			if errors.Is(err, tree.ErrLimit) {
-				in.tooLarge, err = err, nil
+			for i := int(next.Add(1)); i <= len(all); i = int(next.Add(1)) {
+				if err := all[i-1].advance(run); err != nil {
+					return err
+				}
 			}
-			return err
+			return nil
 		})
 	}
 	return group.Wait()

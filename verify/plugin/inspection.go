@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"slices"
 
+	"github.com/marketplace-index/marketplace-index/internal/tree"
 	"github.com/marketplace-index/marketplace-index/verify/part"
 	"github.com/marketplace-index/marketplace-index/verify/rule"
 )
@@ -26,6 +27,18 @@ type inspection struct {
 type view struct {
 	clients []rule.Client
 	layout  part.Layout
+}
+
+// advance runs a stage unless the check has ended. A limit ends only this plugin's check.
+func (in *inspection) advance(stage func(*inspection) error) error {
+	if in.tooLarge != nil {
+		return nil
+	}
+	err := stage(in)
+	if errors.Is(err, tree.ErrLimit) {
+		in.tooLarge, err = err, nil
+	}
+	return err
 }
 
 func (in *inspection) scan(fsys fs.FS, budget *part.Budget) error {

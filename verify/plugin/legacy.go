@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/marketplace-index/marketplace-index/internal/jsondoc"
+	"github.com/marketplace-index/marketplace-index/internal/tree"
 	"github.com/marketplace-index/marketplace-index/verify/part"
 	"github.com/marketplace-index/marketplace-index/verify/rule"
 	"github.com/marketplace-index/marketplace-index/verify/schema"
@@ -84,7 +85,7 @@ func checkLegacyFields(log rule.Log, file *rule.File, root *jsondoc.Value) {
 
 func checkVersion(log rule.Log, file *rule.File, value *jsondoc.Value) {
 	version := strings.TrimSpace(value.Text())
-	if value.Is(jsondoc.String) && (!part.IsMadeOf(version, ".+_-") || version == "." || version == ".." || len(version) > part.MaxFileName) {
+	if value.Is(jsondoc.String) && (!part.IsMadeOf(version, ".+_-") || version == "." || version == ".." || len(version) > tree.MaxFileName) {
 		log.Add(rule.ManifestVersion, file.Value(value), "Codex does not allow the version %q", value.Text())
 	}
 }

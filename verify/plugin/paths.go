@@ -31,7 +31,7 @@ func (p pathReader) single(key, usual string) []string {
 		items := value.Strings()
 		harmless := value.Is(jsondoc.Array) && len(items) == len(value.Items()) &&
 			!slices.ContainsFunc(items, func(item string) bool { return path.Clean(item) != usual })
-		p.log.Add(ignored(harmless), p.file.Value(value), "Codex ignores %q when it is %s like this", key, value.Kind())
+		p.log.Add(ignored(harmless), p.file.Value(value), "Codex ignores %q: it is %s that Codex cannot use here", key, value.Kind())
 	}
 	return []string{usual}
 }
@@ -63,7 +63,7 @@ func (p pathReader) follow(key, usual string, values ...*jsondoc.Value) []string
 		if name := path.Clean(value.Text()); isValidPath(value.Text()) && !seen[name] {
 			seen[name] = true
 			names = append(names, name)
-			p.checkTarget(key, value, name)
+			p.checkTarget(key, value, name, usual)
 		}
 	}
 	if len(names) == 0 {
@@ -87,13 +87,15 @@ func (p pathReader) reportInvalid(key string, value *jsondoc.Value, used map[str
 	}
 }
 
-func (p pathReader) checkTarget(key string, value *jsondoc.Value, name string) {
+func (p pathReader) checkTarget(key string, value *jsondoc.Value, name, usual string) {
 	node, at := p.folder.At(name), p.file.Value(value)
 	switch {
 	case p.folder.Linked(name) && key != "apps": // reported as a symlink
 	case !node.Exists() && p.folder.OtherCase(name) != "":
 		actual := p.folder.OtherCase(name)
 		p.log.Add(rule.PartMissing, at, "%q names %q, but the plugin has %q", key, name, actual).Rewrite(value.Span, "./"+actual)
+	case !node.Exists() && name == usual:
+		p.log.Add(rule.PartPathUnused, at, "%q names the usual place, %q, and the plugin has nothing there", key, value.Text())
 	case !node.Exists():
 		p.log.Add(rule.PartMissing, at, "%q names %q, which the plugin does not have", key, value.Text())
 	case key == "skills" && !node.IsFolder():

@@ -21,6 +21,9 @@ func (in *inspection) checkTree() {
 	if i := slices.IndexFunc(in.reader.Nodes, func(n part.Node) bool { return strings.Count(n.Path, "/") >= MaxDepth }); i >= 0 {
 		log.Add(rule.TreeLimit, rule.Path(in.reader.Nodes[i].Path), "the plugin is more than %d levels deep", MaxDepth)
 	}
+	if name := in.reader.Unnameable; name != "" {
+		log.Add(rule.TreeLimit, rule.Path("."), "the name %q is not UTF-8", name)
+	}
 	var places places
 	for _, node := range in.reader.Nodes {
 		if node.IsFile() || node.IsFolder() || tree.IsSubmodule(node.Type()) {

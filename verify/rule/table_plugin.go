@@ -78,7 +78,7 @@ var (
 	TreeLimit = define(Rule{
 		ID: "tree-limit", Title: "The plugin is past Iva's limits",
 		Effects:     effects{Iva: FailsToAdd},
-		Explanation: "Iva installs at most 2,000 files and folders, 50 MiB and 16 levels.",
+		Explanation: "Iva installs at most 2,000 files and folders, 50 MiB and 16 levels, all named in UTF-8.",
 		Remedy:      "Move the plugin into a folder that holds only what it needs.",
 	})
 	TreeUnchecked = define(Rule{
@@ -108,9 +108,10 @@ var (
 		Remedy: "Write the path as \"./folder\", inside the plugin.",
 	})
 	PartPathUnused = define(Rule{
-		ID: "part-path-unused", Title: "Codex ignores a path in the manifest, at no loss",
-		Explanation: "Codex drops the value and looks in its default place, which happens to hold the same.",
-		Remedy:      "Start the path with \"./\", or remove the key.",
+		ID: "part-path-unused", Title: "A path in the manifest has no effect",
+		Explanation: "Codex loads the same without it: the value is malformed but means the usual place, or it names the usual place and " +
+			"nothing is there.",
+		Remedy: "Start the path with \"./\", add what it names, or remove the key.",
 	})
 	PartMissing = define(Rule{
 		ID: "part-missing", Title: "A path in the manifest leads to nothing",

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package tree
+
+import "os"
+
+func (f *Folder) openBeneath(string) *os.File { return nil }
