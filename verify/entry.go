@@ -38,7 +38,7 @@ var entryKeys = []string{"name", "source", "policy", "category", "description", 
 
 func (l *List) readEntry(index int, value *jsondoc.Value, taken map[claim]bool) *Entry {
 	e := &Entry{
-		Name:   cmp.Or(part.Prose(value.Get("name").Text()), fmt.Sprintf("plugins[%d]", index)),
+		Name:   cmp.Or(part.NameIn(value), fmt.Sprintf("plugins[%d]", index)),
 		Target: Target{Kind: TargetNone}, JSON: value, file: l.JSON,
 	}
 	log := rule.NewLog(clients...)

@@ -113,7 +113,7 @@ func (l *List) Sunk(c Client) bool {
 
 func (l *List) read(log rule.Log) {
 	file, root := l.JSON, l.JSON.Root
-	l.Raw, l.Name = file.Data, part.Prose(root.Get("name").Text())
+	l.Raw, l.Name = file.Data, part.NameIn(root)
 	l.DisplayName = part.Prose(root.Get("interface").Get("displayName").Text())
 	l.Description = part.Prose(cmp.Or(root.Get("description").Text(), root.Get("metadata").Get("description").Text()))
 	if log.CheckJSON(rule.ListJSON, file) {

@@ -44,11 +44,11 @@ func Line(data []byte, offset int) Span {
 	line := Span{Start: bytes.LastIndexByte(data[:offset], '\n') + 1, End: len(data)}
 	if line.Start == 0 && bytes.HasPrefix(data, bom) {
 		line.Start = len(bom)
-		offset = max(offset, line.Start)
 	}
-	if n := bytes.IndexAny(data[offset:], "\r\n"); n >= 0 {
-		line.End = offset + n
+	if n := bytes.IndexByte(data[line.Start:], '\n'); n >= 0 {
+		line.End = line.Start + n
 	}
+	line.End = line.Start + len(bytes.TrimRight(data[line.Start:line.End], "\r"))
 	return line
 }
 

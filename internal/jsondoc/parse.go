@@ -79,6 +79,7 @@ func parse(data []byte, known []Fault) *Document {
 	root, ok := p.value()
 	if rest := bytes.TrimLeft(data[p.decoder.InputOffset():], " \t\r\n"); ok && len(rest) > 0 {
 		p.faults.add(Syntax, Span{len(data) - len(rest), len(data)}, "there is more text after the end of the JSON value")
+		root.End = 0 // most often a brace too many closed it early
 	}
 	return &Document{Root: root, Faults: p.faults.all}
 }

@@ -25,6 +25,9 @@ var (
 // Resolve returns name with every symlink followed, and the type of what is there.
 // It never looks outside fsys.
 func Resolve(fsys fs.FS, name string) (string, fs.FileMode, error) {
+	if path.IsAbs(name) {
+		return "", 0, ErrOutside
+	}
 	at, mode, links := ".", fs.ModeDir, 0
 	for rest := name; rest != ""; {
 		var part string

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -20,6 +21,8 @@ func OpenZip(r io.ReaderAt, size int64, limits Limits) (*Zip, error) {
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
 		return nil, err
 	}
+	// The reader cannot list a root that has a record of its own.
+	reader.File = slices.DeleteFunc(reader.File, func(file *zip.File) bool { return path.Clean(file.Name) == "." })
 	// The reader fails on a file that unpacks to more than it declares.
 	left := uint64(max(limits.Bytes, 0))
 	isFolder := map[string]bool{}
@@ -60,19 +63,6 @@ func claim(isFolder map[string]bool, file *zip.File, limits Limits) error {
 
 // Open opens a file or folder. A symlink reads as its target's name.
 func (z *Zip) Open(name string) (fs.File, error) { return z.reader.Open(name) }
-
-// ReadDir lists a folder, sorted by name.
-func (z *Zip) ReadDir(name string) ([]fs.DirEntry, error) {
-	entries, err := fs.ReadDir(z.reader, name)
-	listed := entries[:0]
-	for _, entry := range entries {
-		// An archive's own "./" record shows up as a child of the root.
-		if entry.Name() != "." {
-			listed = append(listed, entry)
-		}
-	}
-	return listed, err
-}
 
 // Lstat describes a file, folder or symlink.
 func (z *Zip) Lstat(name string) (fs.FileInfo, error) { return fs.Stat(z.reader, name) }

@@ -3,7 +3,9 @@ package part
 import (
 	"strings"
 
+	"github.com/marketplace-index/marketplace-index/internal/jsondoc"
 	"github.com/marketplace-index/marketplace-index/internal/tree"
+	"github.com/marketplace-index/marketplace-index/verify/rule"
 )
 
 // IsMadeOf reports whether text is not empty and has only ASCII letters, digits and the given punctuation.
@@ -21,6 +23,11 @@ func IsIvaName(name string) bool { return IsMadeOf(name, "._-") && isAlphanumeri
 // IsCodexName reports whether Codex allows name for a plugin. It makes a folder of it.
 func IsCodexName(name string) bool {
 	return IsMadeOf(name, "._-") && !strings.Contains("."+name+".", "..") && len(name) <= tree.MaxFileName
+}
+
+// NameIn returns the name in a list, entry or manifest. One that is far too long for any client is cut.
+func NameIn(object *jsondoc.Value) string {
+	return rule.Clip(object.Get("name").Text(), 2*tree.MaxFileName)
 }
 
 // Namespace returns the prefix of a plugin's tools in Iva.

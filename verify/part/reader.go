@@ -37,14 +37,13 @@ func (r Reader) For(clients ...rule.Client) Reader {
 // Err returns the first failure to read. It is a [tree.ErrLimit] if the plugin is too large to check.
 func (r Reader) Err() error { return r.err }
 
-// JSON reads and parses a regular file. One past [MaxFileBytes] has a fault and no root.
+// JSON reads and parses a regular file of at most [MaxFileBytes].
 func (r Reader) JSON(name string) *rule.File {
 	data := r.content(name, upTo(MaxFileBytes+1))
-	if len(data) <= MaxFileBytes {
-		return rule.ParseJSON(name, data)
+	if len(data) > MaxFileBytes {
+		data, r.err = nil, fmt.Errorf("%w: %q is over %d MiB", tree.ErrLimit, name, MaxFileBytes>>20)
 	}
-	fault := jsondoc.Fault{Cause: jsondoc.PastLimit, Message: fmt.Sprintf("the file is larger than %d MiB", MaxFileBytes>>20)}
-	return &rule.File{Name: name, Document: &jsondoc.Document{Faults: []jsondoc.Fault{fault}}}
+	return rule.ParseJSON(name, data)
 }
 
 func (r Reader) head(name string) *rule.File {

@@ -32,7 +32,7 @@ func (in *inspection) readLegacy(file *rule.File, format Format) {
 		if !part.IsCodexName(name.Text()) {
 			log.Add(rule.ManifestName, file.Value(name), "Codex does not allow the name %q", name.Text())
 		}
-		in.plugin.Manifests[rule.Codex] = Manifest{File: file.Name, Name: part.Prose(name.Text())}
+		in.plugin.Manifests[rule.Codex] = Manifest{File: file.Name, Name: part.NameIn(root)}
 	}
 	in.addLegacyView(log, file, root)
 }

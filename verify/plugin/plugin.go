@@ -93,7 +93,7 @@ func (e Entry) StandsIn() bool {
 func AboutOf(object *jsondoc.Value) About {
 	const mostKeywords = 100
 	about := About{
-		Name:        part.Prose(object.Get("name").Text()),
+		Name:        part.NameIn(object),
 		Version:     part.Prose(strings.TrimSpace(object.Get("version").Text())),
 		Description: part.Prose(cmp.Or(object.Get("description").Text(), object.Get("interface").Get("shortDescription").Text())),
 	}

@@ -21,7 +21,7 @@ func (in *inspection) readPortable(file *rule.File, clients []rule.Client) {
 	name := root.Get("name")
 	if name.Text() != "" {
 		for _, client := range clients {
-			in.plugin.Manifests[client] = Manifest{File: PortableManifest, Name: part.Prose(name.Text())}
+			in.plugin.Manifests[client] = Manifest{File: PortableManifest, Name: part.NameIn(root)}
 		}
 	}
 	layout := part.Layout{

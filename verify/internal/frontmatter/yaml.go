@@ -102,7 +102,7 @@ func (r *repairer) repair(l line) string {
 	case strings.Contains("|>", value[:1]):
 		r.blockIndent = l.indent
 		return l.text
-	case strings.Contains(value, ": ") || strings.Contains("[{@`", value[:1]) && yaml.Unmarshal([]byte(value), new(yaml.Node)) != nil:
+	case strings.Contains(value, ": ") || strings.Contains("[{@`", value[:1]) && yaml.Unmarshal([]byte("key: "+value), new(yaml.Node)) != nil:
 		return l.text[:l.indent] + l.key + ": '" + strings.ReplaceAll(value, "'", "''") + "'"
 	}
 	return l.text

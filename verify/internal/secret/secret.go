@@ -124,11 +124,13 @@ func inToken(c byte) bool {
 }
 
 func isToken(word string) bool {
-	// A name such as sk-learn-model-tuning has short words where a token has a long random run.
+	// A name such as sk-learn-model-tuning has lower-case words where a token has a long random run.
 	const randomRun = 12
 	runs := strings.FieldsFunc(word, func(r rune) bool { return r == '-' || r == '_' || r == '.' })
 	return slices.ContainsFunc(tokenPrefixes, func(prefix string) bool { return strings.HasPrefix(word, prefix) }) &&
-		slices.ContainsFunc(runs, func(run string) bool { return len(run) >= randomRun })
+		slices.ContainsFunc(runs, func(run string) bool {
+			return len(run) >= randomRun && strings.ContainsFunc(run, func(r rune) bool { return r < 'a' })
+		})
 }
 
 // Stars returns one asterisk for each character of text.
