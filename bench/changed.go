@@ -7,6 +7,7 @@ import (
 
 	"github.com/marketplace-index/marketplace-index/internal/clitest"
 	"github.com/marketplace-index/marketplace-index/internal/gittest"
+	"github.com/marketplace-index/marketplace-index/internal/testenv"
 )
 
 // The largest of the ten lists, and one of its plugins.
@@ -21,19 +22,19 @@ var _ = suite("changed", func(b *bench) {
 	ours, theirs := ivaWithTen(b, host), codexUpToDate(b, host)
 	repo := host.Repo("github.com/" + changedList)
 	var releases, strays int
+	var version string
 	b.compare("Refresh ten, one plugin changed, and list",
 		contender{"iva", func(s *scope) cost {
 			releases++
-			version := release(repo, releases)
+			version = release(repo, releases)
 			return measure(s, ours, func(m *meter) {
-				plugins := checkIvaListing(s, m.run(clitest.Iva, ivaList()...), false)
-				if !slices.ContainsFunc(plugins, func(p listed) bool { return p.Name == changedName && p.Version == version }) {
-					s.Fatalf("%s is not listed at %s", changedName, version)
-				}
+				checkReleased(s, checkIvaListing(s, m.run(clitest.Iva, ivaList()...), false), version)
 				strays = max(strays, strayObjects(repo, host.Requests()))
 			})
 		}},
-		contender{"Codex", func(s *scope) cost { return measure(s, theirs, (*meter).codexRefreshAndList) }},
+		contender{"Codex", func(s *scope) cost {
+			return measure(s, theirs, func(m *meter) { checkReleased(s, m.codexRefreshAndList(), version) })
+		}},
 		func(_, _ cost) outcome {
 			return outcome{"only that plugin is fetched", fmt.Sprintf("%d objects of others", strays), strays == 0}
 		})
@@ -45,6 +46,12 @@ func release(repo *gittest.Repo, number int) string {
 	manifest := fmt.Sprintf(`{"name": %q, "version": %q}`, changedName, version)
 	repo.Commit(gittest.Files{changedFolder + "/.codex-plugin/plugin.json": manifest})
 	return version
+}
+
+func checkReleased(t testenv.TB, plugins []listed, version string) {
+	if !slices.ContainsFunc(plugins, func(p listed) bool { return p.Name == changedName && p.Version == version }) {
+		t.Fatalf("%s is not listed at %s", changedName, version)
+	}
 }
 
 // strayObjects counts what was asked for besides the plugin, the list's file and the commit without its files.

@@ -29,11 +29,9 @@ func (m *meter) codexUpgrade() { m.run(codex(m.t), "plugin", "marketplace", "upg
 func (m *meter) codexList() { m.codexListBy(codex(m.t)) }
 
 // codexListBy lists, and requires every entry of the ten that Codex is known to install.
-func (m *meter) codexListBy(program string) {
+func (m *meter) codexListBy(program string) []listed {
 	var listing struct {
-		Available []struct {
-			Name string `json:"name"`
-		} `json:"available"`
+		Available []listed `json:"available"`
 	}
 	m.run(program, "plugin", "list", "--available", "--json").JSON(&listing)
 	unclaimed := map[string]int{}
@@ -51,11 +49,12 @@ func (m *meter) codexListBy(program string) {
 			}
 		}
 	}
+	return listing.Available
 }
 
-func (m *meter) codexRefreshAndList() {
+func (m *meter) codexRefreshAndList() []listed {
 	m.codexUpgrade()
-	m.codexList()
+	return m.codexListBy(codex(m.t))
 }
 
 // codexWithTen is a user who has added the ten lists.

@@ -9,6 +9,8 @@ var _ = suite("refresh", func(b *bench) {
 		contender{"iva", func(s *scope) cost {
 			return measure(s, ours, func(m *meter) { checkIvaListing(s, m.run(clitest.Iva, ivaList()...), false) })
 		}},
-		contender{"Codex", func(s *scope) cost { return measure(s, theirs, (*meter).codexRefreshAndList) }},
+		contender{"Codex", func(s *scope) cost {
+			return measure(s, theirs, func(m *meter) { m.codexRefreshAndList() })
+		}},
 		faster(8))
 })
