@@ -42,7 +42,7 @@ linters:
     presets: [std-error-handling] # unchecked Close, Flush, Remove and Print
     rules:
       # Tables of cases are long, and a test's requests and commands end with the test.
-      - path: '_test\.go$|^internal/(clitest|corpustest|gittest)/'
+      - path: '_test\.go$|^internal/(browsertest|clitest|corpustest|gittest)/'
         linters: [funlen, noctx]
 
   settings:
@@ -97,8 +97,9 @@ linters:
           files:
             - "!$test"
             - "!${config-path}/bench/**"
-            - "!${config-path}/internal/{clitest,corpustest,gittest}/**"
+            - "!${config-path}/internal/{browsertest,clitest,corpustest,gittest}/**"
           deny:
+            - {pkg: github.com/marketplace-index/marketplace-index/internal/browsertest, desc: for tests and benchmarks only}
             - {pkg: github.com/marketplace-index/marketplace-index/internal/clitest, desc: for tests and benchmarks only}
             - {pkg: github.com/marketplace-index/marketplace-index/internal/corpustest, desc: for tests and benchmarks only}
             - {pkg: github.com/marketplace-index/marketplace-index/internal/gittest, desc: for tests and benchmarks only}
