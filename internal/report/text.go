@@ -3,65 +3,148 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"maps"
+	"path"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode"
+
+	"golang.org/x/text/width"
 
 	"github.com/marketplace-index/marketplace-index/internal/term"
 	"github.com/marketplace-index/marketplace-index/verify"
 )
 
-// PrintText writes the report for a person: findings, then entries, then a tally.
-func (r *Report) PrintText(out *term.Printer) {
-	for _, finding := range r.Findings {
-		PrintFinding(out, finding)
+var severityStyles = map[verify.Severity]term.Style{verify.Error: term.Red, verify.Warning: term.Yellow}
+
+// PrintText writes the report for a person: entries, then findings with the errors last, then a tally.
+func (r *Report) PrintText(out *term.Printer, withNotes bool) {
+	if len(r.Entries) > 0 {
+		out.Table(r.table())
 		out.Linef("")
 	}
-	rows := [][]term.Text{term.Heading("ENTRY", "VERSION", "IVA", "CODEX", "CONTENTS")}
+	for _, severity := range []verify.Severity{verify.Note, verify.Warning, verify.Error} {
+		for _, f := range r.Findings {
+			if f.Severity == severity && (withNotes || severity != verify.Note) {
+				PrintFinding(out, r.seenFromHere(f.Finding))
+				out.Linef("")
+			}
+		}
+	}
+	r.printChanges(out)
+	out.Linef("%s", r.tally())
+	for _, hint := range r.hints(withNotes) {
+		out.Linef("%s", term.Faint.Of(hint))
+	}
+}
+
+func (r *Report) seenFromHere(f verify.Finding) verify.Finding {
+	if f.Repository == "" && f.File != "" {
+		f.File = path.Join(r.FromHere, f.File)
+	}
+	return f
+}
+
+func (r *Report) table() [][]term.Text {
+	clients, titles := r.clients(), []string{"ENTRY", "VERSION"}
+	for _, client := range clients {
+		titles = append(titles, strings.ToUpper(string(client)))
+	}
+	rows := [][]term.Text{term.Heading(append(titles, "CONTENTS")...)}
 	for _, entry := range r.Entries {
-		rows = append(rows, []term.Text{
-			term.Bold.Of(term.Shorten(entry.Name, 64)), term.Plain(term.Shorten(entry.Version, 16)),
-			Verdict(entry.Clients[verify.Iva]), Verdict(entry.Clients[verify.Codex]), term.Plain(term.Shorten(entry.Contents.Summary(), 60)),
-		})
+		row := []term.Text{term.Bold.Of(term.Shorten(entry.Name, 64)), term.Plain(term.Shorten(entry.Version, 16))}
+		for _, client := range clients {
+			row = append(row, Verdict(cmp.Or(entry.Clients[client], "-")))
+		}
+		rows = append(rows, append(row, term.Plain(term.Shorten(entry.Contents.Summary(), 60))))
 	}
-	out.Table(rows)
-	out.Linef("\n%s, %s, %s", term.Count(len(r.Entries), "entry", "entries"),
-		term.Count(r.Count(verify.Error), "error", "errors"), term.Count(r.Count(verify.Warning), "warning", "warnings"))
+	return rows
 }
 
-// PrintFinding writes one finding, in the form that editors jump from.
-func PrintFinding(out *term.Printer, finding verify.Finding) {
-	style := map[verify.Severity]term.Style{verify.Error: term.Red, verify.Warning: term.Yellow}[finding.Severity]
-	out.Linef("%s: %s: %s %s", term.Bold.Of(finding.Position()), style.Of(string(finding.Severity)), finding.Message, term.Faint.Of("["+finding.Rule+"]"))
-	if finding.Remedy != "" {
-		out.Linef("  %s", finding.Remedy)
+func (r *Report) printChanges(out *term.Printer) {
+	if r.Base == nil {
+		return
 	}
+	if len(r.Base.Changes) == 0 {
+		out.Linef("Nothing changed for users since %s.\n", r.Base.Ref)
+		return
+	}
+	out.Linef("Changed for users since %s:", r.Base.Ref)
+	for _, change := range r.Base.Changes {
+		out.Linef("  %s: %s", term.Bold.Of(cmp.Or(change.Entry, "the list")), change.Message)
+	}
+	out.Linef("")
 }
 
-// Verdict colours a verdict.
-func Verdict(verdict verify.Verdict) term.Text {
-	return map[verify.Verdict]term.Style{verify.Yes: term.Green, verify.No: term.Red, verify.Unknown: term.Yellow}[verdict].Of(string(verdict))
-}
-
-// Verdicts names each client with its verdict.
-func Verdicts(verdicts verify.Verdicts) string {
-	var parts []string
-	for _, client := range slices.Sorted(maps.Keys(verdicts)) {
-		parts = append(parts, fmt.Sprintf("%s: %s", client, verdicts[client]))
+func (r *Report) tally() string {
+	age := ""
+	if r.Base != nil {
+		age = "new "
+	}
+	parts := []string{
+		term.Count(len(r.Entries), "entry", "entries"),
+		term.Count(r.Count(verify.Error), age+"error", age+"errors"),
+		term.Count(r.Count(verify.Warning), age+"warning", age+"warnings"),
+	}
+	if n := count(r.Entries, Entry.unknown); n > 0 {
+		parts = append(parts, fmt.Sprint(n, " not checked"))
+	}
+	if r.Base != nil && len(r.Base.Known) > 0 {
+		parts = append(parts, term.Count(len(r.Base.Known), "finding", "findings")+" already in "+r.Base.Ref)
+	}
+	if r.Ignored > 0 {
+		parts = append(parts, fmt.Sprint(r.Ignored, " ignored by the configuration"))
 	}
 	return strings.Join(parts, ", ")
 }
 
-// Target says where an entry's files live.
-func Target(target verify.Target) string {
-	switch target.Kind {
-	case verify.TargetLocal:
-		return "./" + strings.TrimPrefix(target.Path+"/", "./") + " in the list"
-	case verify.TargetGit:
-		return strings.TrimSuffix(strings.TrimSuffix(target.URL+"//"+cmp.Or(target.Path, "."), "//.")+"@"+cmp.Or(target.SHA, target.Ref), "@")
-	case verify.TargetNPM:
-		return strings.TrimSuffix("npm package "+target.Package+"@"+target.Version, "@")
-	default:
-		return ""
+func (e Entry) unknown() bool {
+	return slices.ContainsFunc(inOrder(e.Clients), func(c verify.Client) bool { return e.Clients[c] == verify.Unknown })
+}
+
+func count[T any](items []T, matches func(T) bool) (n int) {
+	for _, item := range items {
+		if matches(item) {
+			n++
+		}
 	}
+	return n
+}
+
+func (r *Report) hints(withNotes bool) (hints []string) {
+	if n := count(r.Findings, func(f Finding) bool { return f.Fixable }); n > 0 && r.FromHere != "" {
+		hints = append(hints, "--fix can repair "+term.Count(n, "finding", "findings")+"; --diff shows how.")
+	}
+	if n := r.Count(verify.Note); n > 0 && !withNotes {
+		hints = append(hints, "--notes shows "+term.Count(n, "note", "notes")+", such as why a client that an entry is not written for says no.")
+	}
+	return hints
+}
+
+// PrintFinding writes one finding, in the form that editors jump from.
+func PrintFinding(out *term.Printer, f verify.Finding) {
+	style := severityStyles[f.Severity]
+	out.Linef("%s: %s: %s %s", term.Bold.Of(f.Position()), style.Of(string(f.Severity)), f.Message, term.Faint.Of("["+f.Rule+"]"))
+	if excerpt := []rune(strings.ReplaceAll(f.Excerpt, "\t", " ")); strings.TrimSpace(f.Excerpt) != "" {
+		number, before := strconv.Itoa(f.Line), excerpt[:min(max(f.Caret-1, 0), len(excerpt))]
+		out.Linef("  %s %s", term.Faint.Of(number+" |"), string(excerpt))
+		out.Linef("  %s %s%s", term.Faint.Of(strings.Repeat(" ", len(number))+" |"), strings.Repeat(" ", cells(term.Clean(string(before)))), style.Of("^"))
+	}
+	for _, line := range advice(f) {
+		out.Linef("  %s", line)
+	}
+}
+
+// cells is the room that text takes in a terminal.
+func cells(text string) (n int) {
+	for _, r := range text {
+		switch kind := width.LookupRune(r).Kind(); {
+		case unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf):
+		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
+			n += 2
+		default:
+			n++
+		}
+	}
+	return n
 }

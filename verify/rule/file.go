@@ -54,6 +54,13 @@ func (f *File) Value(v *jsondoc.Value) Spot {
 // Key points at the key of an object's member.
 func (f *File) Key(member *jsondoc.Value) Spot { return f.At(member.KeySpan.Start) }
 
+// Line returns the spot's line, or 0 for a file as a whole.
+func (s Spot) Line() int {
+	var f Finding
+	s.place(&f)
+	return f.Line
+}
+
 func (s Spot) place(finding *Finding) {
 	finding.File = s.name
 	if s.file == nil {
