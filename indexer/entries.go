@@ -67,7 +67,7 @@ func (r *reading) locate(files *Files, indexes []int) ([]*placed, error) {
 		if err != nil {
 			return nil, err
 		}
-		found = append(found, &placed{index: i, place: place, tree: r.treeHash(files.FS, place.Dir)})
+		found = append(found, &placed{index: i, place: place, tree: r.treeHash(files, place.Dir)})
 	}
 	return found, nil
 }
@@ -78,11 +78,11 @@ func (r *reading) judgeProblem(index int, problem *verify.Problem) verify.Result
 
 // treeHash is empty for a folder that is too large or unreadable to hash, which
 // the inspection then reports.
-func (r *reading) treeHash(files fs.FS, dir string) string {
-	if r.db == nil {
+func (r *reading) treeHash(files *Files, dir string) string {
+	if r.db == nil || files.abridged {
 		return ""
 	}
-	hash, err := tree.Hash(files, dir)
+	hash, err := tree.Hash(files.FS, dir)
 	if err != nil {
 		return ""
 	}

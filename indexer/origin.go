@@ -21,6 +21,8 @@ type Files struct {
 	Commit  string
 	Private bool
 	io.Closer
+	// abridged is set when some files lack their content, so that FS has no true hash.
+	abridged bool
 }
 
 // Open reads a source as it is now: a folder from disk, a repository at its ref.

@@ -19,27 +19,25 @@ import (
 // remotesAtOnce bounds how many repositories one list has open.
 const remotesAtOnce = 32
 
-// wanted is what the entries that share a fetch have in common.
-type wanted struct{ url, ref string }
-
 // verifyRemotes covers the entries that live outside the list's tree.
 func (r *reading) verifyRemotes(ctx context.Context) error {
-	sharing := map[wanted][]int{}
+	sharing := map[verify.Target][]int{}
 	for i, entry := range r.list.Entries {
-		switch target := entry.Target; target.Kind {
-		case verify.TargetGit:
-			want := wanted{target.URL, cmp.Or(target.SHA, target.Ref)}
+		if want := entry.Target; want.Kind == verify.TargetGit || want.Kind == verify.TargetNPM {
+			// Entries that differ only in their folder share a fetch.
+			want.Path, want.Ref, want.SHA = "", cmp.Or(want.SHA, want.Ref), ""
 			sharing[want] = append(sharing[want], i)
-		case verify.TargetNPM:
-			r.entries[i] = cache.Entry{Result: r.judgeProblem(i, &verify.Problem{Kind: verify.Unreachable, Message: "the npm package was not fetched"})}
-		case verify.TargetLocal, verify.TargetNone:
 		}
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(remotesAtOnce)
 	for want, indexes := range sharing {
+		check := r.verifyRepository
+		if want.Kind == verify.TargetNPM {
+			check = r.verifyPackage
+		}
 		group.Go(func() error {
-			err := r.verifyRemote(ctx, want, indexes)
+			err := check(ctx, want, indexes)
 			if ctx.Err() != nil || errors.As(err, new(cacheError)) {
 				return cmp.Or(ctx.Err(), err)
 			}
@@ -52,14 +50,14 @@ func (r *reading) verifyRemotes(ctx context.Context) error {
 	return group.Wait()
 }
 
-func (r *reading) verifyRemote(ctx context.Context, want wanted, indexes []int) (err error) {
-	remote, err := EntryRemote(r.source, want.url)
+func (r *reading) verifyRepository(ctx context.Context, want verify.Target, indexes []int) (err error) {
+	remote, err := EntryRemote(r.source, want.URL)
 	if err != nil {
 		return err
 	}
-	revision, err := r.git.Resolve(ctx, remote, want.ref)
-	if !source.IsCommit(want.ref) {
-		r.watch(ctx, want.url, want.ref)
+	revision, err := r.git.Resolve(ctx, remote, want.Ref)
+	if !source.IsCommit(want.Ref) {
+		r.watch(ctx, want.URL, want.Ref)
 	}
 	if err != nil {
 		return err
@@ -104,10 +102,19 @@ func (r *reading) look(ctx context.Context, url, name string) (_ cache.Ref, know
 // watch makes the next refresh depend on a reference.
 func (r *reading) watch(ctx context.Context, url, name string) {
 	ref, known := r.look(ctx, url, name)
+	if !known {
+		r.markPartial()
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.basis.Refs = append(r.basis.Refs, ref)
-	r.basis.Partial = r.basis.Partial || !known
+}
+
+// markPartial makes the next refresh look at the remote entries again, whatever has moved.
+func (r *reading) markPartial() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.basis.Partial = true
 }
 
 // unsettled settles, without a fetch, the entries that the last snapshot verified
@@ -171,19 +178,17 @@ func (r *reading) carryOver(ctx context.Context, index int, last cache.Entry) (_
 }
 
 // fail records why these entries could not be verified. An outage keeps their last results.
-func (r *reading) fail(ctx context.Context, want wanted, indexes []int, cause error) {
+func (r *reading) fail(ctx context.Context, want verify.Target, indexes []int, cause error) {
 	problem := problemOf(cause)
 	switch problem.Kind {
 	case verify.Unreachable, verify.Refused:
-		r.mu.Lock()
-		r.basis.Partial = true
-		r.mu.Unlock()
+		r.markPartial()
 	case verify.Missing:
 		// A pinned commit may yet be pushed, or its repository come back.
-		if source.IsCommit(want.ref) && r.db != nil {
-			r.watch(ctx, want.url, "")
+		if source.IsCommit(want.Ref) && r.db != nil {
+			r.watch(ctx, want.URL, "")
 		}
-	case verify.TooLarge:
+	default:
 	}
 	for _, i := range indexes {
 		r.entries[i] = cache.Entry{Result: r.judgeProblem(i, problem)}

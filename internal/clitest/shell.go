@@ -46,11 +46,12 @@ func On(t testenv.TB, host *gittest.Host) *Shell {
 	testenv.Must(t, err)
 	s := &Shell{Host: host, Home: home, DataDir: filepath.Join(home, "data"), Dir: home, Timeout: 3 * time.Minute, t: t}
 	s.env = map[string]string{
-		"PATH":         os.Getenv("PATH"),
-		"HOME":         home,
-		"TMPDIR":       t.TempDir(),
-		"LANG":         "C.UTF-8",
-		"IVA_DATA_DIR": s.DataDir,
+		"PATH":                os.Getenv("PATH"),
+		"HOME":                home,
+		"TMPDIR":              t.TempDir(),
+		"LANG":                "C.UTF-8",
+		"IVA_DATA_DIR":        s.DataDir,
+		"npm_config_registry": host.URL + "/npm",
 	}
 	for _, setting := range host.Env() {
 		key, value, _ := strings.Cut(setting, "=")

@@ -160,3 +160,6 @@ func (r *repository) release() error {
 	r.objects = nil
 	return store.Close()
 }
+
+// Client is the client that started the session.
+func (s *Session) Client() *Client { return s.client }
