@@ -19,6 +19,8 @@ type Scope struct {
 	PublicOnly bool
 	// Named are keys of lists shown in full despite PublicOnly, but still without paths.
 	Named []string
+	// Hidden are keys of lists to leave out.
+	Hidden []string
 }
 
 // audience is how much of one list a scope sees.
@@ -65,6 +67,9 @@ func (s Scope) lists() statement {
 	where := sqlOf(`(l.via = '' OR NOT EXISTS (SELECT 1 FROM lists o WHERE o.key = l.key AND o.via < l.via AND o.checked_at != 0))`)
 	if s.IDs != nil {
 		where = sqlOf(`l.id`).then(among(s.IDs))
+	}
+	if len(s.Hidden) > 0 {
+		where = where.add(`AND l.key NOT`).then(among(s.Hidden))
 	}
 	if s.PublicOnly {
 		where = where.add(`AND (NOT l.private AND l.checked_at != 0 OR`).then(s.named()).add(`)`)

@@ -25,12 +25,13 @@ func ParseSource(text string) (source.Source, error) {
 // ParseSources reads source strings and then the file, if one is named, which
 // holds a source a line, with blank lines and # comments. Each list comes once.
 func ParseSources(texts []string, file string) ([]source.Source, error) {
-	sources := make([]source.Source, len(texts))
-	for i, text := range texts {
-		var err error
-		if sources[i], err = ParseSource(text); err != nil {
+	var sources []source.Source
+	for _, text := range texts {
+		src, err := ParseSource(text)
+		if err != nil {
 			return nil, err
 		}
+		sources = append(sources, src)
 	}
 	if file != "" {
 		listed, err := readSources(file)

@@ -10,7 +10,6 @@ import (
 	"github.com/marketplace-index/marketplace-index/indexer"
 	"github.com/marketplace-index/marketplace-index/internal/gitfs"
 	"github.com/marketplace-index/marketplace-index/internal/term"
-	"github.com/marketplace-index/marketplace-index/internal/unchecked"
 	"github.com/marketplace-index/marketplace-index/verify"
 )
 
@@ -24,22 +23,18 @@ func (a *app) crawlCommand() *cobra.Command {
 	format := cli.FormatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
-		sources, err := a.sources(&lists, args)
-		if err != nil {
-			return err
-		}
 		db, err := a.openCache(&lists)
 		if err != nil {
 			return err
 		}
 		defer db.Close()
-		if len(sources) == 0 {
-			if sources, err = indexer.CachedSources(ctx, db); err != nil {
-				return err
-			}
+		meant, err := a.sourcesOf(&lists, args, db)
+		if err != nil {
+			return err
 		}
-		if len(sources) == 0 {
-			return errNoLists
+		sources, err := meant(ctx)
+		if err != nil {
+			return err
 		}
 		crawler := indexer.Crawler{Git: gitfs.New(a.git), DB: db, Progress: a.Progress}
 		defer crawler.Git.Close()
@@ -58,8 +53,6 @@ func (a *app) crawlCommand() *cobra.Command {
 	}
 	return cmd
 }
-
-var errNoLists = unchecked.Errorf("no lists: name a source, or try --samples")
 
 func (a *app) printSummary(summary *indexer.Summary) {
 	rows := [][]term.Text{term.Heading("LIST", "SOURCE", "ENTRIES", "IVA", "CODEX", "UNKNOWN", "CHECKED")}

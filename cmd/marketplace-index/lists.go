@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 
@@ -47,8 +48,11 @@ func (a *app) openCache(f *listFlags) (db *cache.DB, err error) {
 	return db, err
 }
 
-// sources returns the lists that the command line names or, failing that, the settings.
-func (a *app) sources(f *listFlags, args []string) ([]source.Source, error) {
+var errNoLists = unchecked.Errorf("no lists: name a source, or try --samples")
+
+// sourcesOf returns a way to ask, at any time, which lists are meant: those on the
+// command line or in the settings or, if none is named at the start, those in the cache.
+func (a *app) sourcesOf(f *listFlags, args []string, db *cache.DB) (func(context.Context) ([]source.Source, error), error) {
 	if f.samples {
 		folder, err := cacheFolder("samples")
 		if err != nil {
@@ -60,6 +64,22 @@ func (a *app) sources(f *listFlags, args []string) ([]source.Source, error) {
 		}
 		args = append(unpacked, args...)
 	}
+	named, err := a.namedSources(f, args)
+	fromCache := len(named) == 0 && f.from == ""
+	return func(ctx context.Context) (sources []source.Source, err error) {
+		if fromCache {
+			sources, err = indexer.CachedSources(ctx, db)
+		} else {
+			sources, err = a.namedSources(f, args)
+		}
+		if err == nil && len(sources) == 0 {
+			err = errNoLists
+		}
+		return sources, err
+	}, err
+}
+
+func (a *app) namedSources(f *listFlags, args []string) ([]source.Source, error) {
 	if len(args) == 0 {
 		settings, err := a.settings.Read()
 		if err != nil {

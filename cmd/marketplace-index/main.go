@@ -31,6 +31,6 @@ func (a *app) rootCommand() *cobra.Command {
 	flags.DurationVar(&a.git.Silence, "timeout", gitfs.DefaultSilence, "give up on a host after this much silence")
 	cli.AllowHostFlag(flags, &a.git.AllowHosts)
 	a.settings = cli.NewSettings(root, "offline", "per-host", "timeout", "allow-host",
-		"db", "sources", "from", "listen", "every", "publish-private", "host")
+		"db", "sources", "from", "listen", "every", "publish-private", "host", "log-format", "log-level")
 	return root
 }

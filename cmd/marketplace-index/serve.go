@@ -5,13 +5,11 @@ import (
 	"log/slog"
 	"net"
 	"os"
-	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/marketplace-index/marketplace-index/cache"
-	"github.com/marketplace-index/marketplace-index/httpapi"
+	"github.com/marketplace-index/marketplace-index/httpapi/service"
 	"github.com/marketplace-index/marketplace-index/indexer"
 	"github.com/marketplace-index/marketplace-index/internal/gitfs"
 	"github.com/marketplace-index/marketplace-index/internal/unchecked"
@@ -23,63 +21,67 @@ type serveFlags struct {
 	every     time.Duration
 	published []string
 	hosts     []string
+	logFormat string
+	logLevel  slog.Level
 }
 
 func (a *app) serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "serve [SOURCE...]", Short: "Serve the index, and keep it fresh",
-		Long: "Serve the index, and keep it fresh. With no source, serve the lists that the cache holds.",
+		Use: "serve [SOURCE...]", Short: "Serve the catalogue and the API, and keep them fresh",
+		Long: "Serve the catalogue and the API, and keep them fresh. With no source, serve the lists that the cache holds.",
 	}
 	var f serveFlags
 	f.register(cmd)
-	cmd.Flags().StringVar(&f.listen, "listen", "127.0.0.1:8700", "`address` to listen on")
-	cmd.Flags().DurationVar(&f.every, "every", 15*time.Minute, "time between refreshes of a list")
-	cmd.Flags().StringSliceVar(&f.published, "publish-private", nil, "show this private `source` beyond loopback too")
-	cmd.Flags().StringSliceVar(&f.hosts, "host", nil, "host `name` by which a reverse proxy reaches a server on loopback")
+	flags := cmd.Flags()
+	flags.StringVar(&f.listen, "listen", "127.0.0.1:8700", "`address` to listen on")
+	flags.DurationVar(&f.every, "every", 15*time.Minute, "time between refreshes of a list")
+	flags.StringSliceVar(&f.published, "publish-private", nil, "show this private `source` beyond loopback too")
+	flags.StringSliceVar(&f.hosts, "host", nil, "host `name` by which a reverse proxy reaches a server on loopback")
+	flags.StringVar(&f.logFormat, "log-format", "text", "log `format`: text or json")
+	flags.TextVar(&f.logLevel, "log-level", slog.LevelInfo, "lowest `level` to log: debug, info, warn or error")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error { return a.serve(cmd.Context(), &f, args) }
 	return cmd
 }
 
-func (a *app) serve(ctx context.Context, f *serveFlags, args []string) error {
-	if f.every <= 0 {
-		return unchecked.Errorf("--every must be above zero")
+func (f *serveFlags) config() (config service.Config, err error) {
+	switch options := (&slog.HandlerOptions{Level: f.logLevel}); f.logFormat {
+	case "text":
+		config.Log = slog.New(slog.NewTextHandler(os.Stderr, options))
+	case "json":
+		config.Log = slog.New(slog.NewJSONHandler(os.Stderr, options))
+	default:
+		return config, unchecked.Errorf("--log-format is text or json")
 	}
-	sources, err := a.sources(&f.listFlags, args)
-	if err != nil {
-		return err
+	if f.every <= 0 {
+		return config, unchecked.Errorf("--every must be above zero")
 	}
 	published, err := indexer.ParseSources(f.published, "")
 	if err != nil {
-		return unchecked.Errorf("%w", err)
+		return config, unchecked.Errorf("%w", err)
+	}
+	config.Every, config.Hosts, config.Published = f.every, f.hosts, indexer.Keys(published)
+	return config, nil
+}
+
+func (a *app) serve(ctx context.Context, f *serveFlags, args []string) error {
+	config, err := f.config()
+	if err != nil {
+		return err
 	}
 	db, err := a.openCache(&f.listFlags)
 	if err != nil {
 		return err
 	}
 	defer db.Close()
-	if len(sources) == 0 {
-		if sources, err = indexer.CachedSources(ctx, db); err != nil {
-			return err
-		}
-	}
-	if len(sources) == 0 {
-		return errNoLists
+	if config.Sources, err = a.sourcesOf(&f.listFlags, args, db); err != nil {
+		return err
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", f.listen)
 	if err != nil {
 		return err
 	}
-	log := slog.New(slog.NewTextHandler(os.Stderr, nil))
-	log.Info("listening", "url", "http://"+listener.Addr().String())
-
-	crawler := indexer.Crawler{Git: gitfs.New(a.git), DB: db}
-	defer crawler.Git.Close()
-	var refreshing sync.WaitGroup
-	defer refreshing.Wait()
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	refreshing.Go(func() { crawler.Run(ctx, sources, f.every, log) })
-
-	visible := cache.Scope{PublicOnly: !httpapi.IsLoopback(listener.Addr()) || len(f.hosts) > 0, Named: indexer.Keys(published)}
-	return httpapi.Serve(ctx, listener, httpapi.NewHandler(db, httpapi.Options{Visible: visible, Hosts: f.hosts, Log: log}))
+	defer listener.Close()
+	config.Crawler = &indexer.Crawler{Git: gitfs.New(a.git), DB: db}
+	defer config.Crawler.Git.Close()
+	return service.Run(ctx, listener, config)
 }
