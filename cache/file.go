@@ -13,6 +13,8 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/mattn/go-sqlite3"
+
+	_ "github.com/marketplace-index/marketplace-index/cache/internal/needscgo" // explains a build without cgo
 )
 
 const (

@@ -65,6 +65,7 @@ func Run(root *cobra.Command, console Console) int {
 	// A second signal kills.
 	context.AfterFunc(ctx, stop)
 
+	addManual(root)
 	started := false
 	markStart(root, &started)
 	root.Version, root.SilenceErrors, root.SilenceUsage = Version(), true, true
