@@ -1,6 +1,7 @@
 package verify_test
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -19,12 +20,13 @@ func TestVerdictsAgreeWithCodex(t *testing.T) {
 	}
 	nowhere := httptest.NewServer(http.NotFoundHandler())
 	t.Cleanup(nowhere.Close)
-	for _, fix := range slices.DeleteFunc(smallFixtures(), needsMoreThanAFolder) {
+	for i, fix := range slices.DeleteFunc(smallFixtures(), needsMoreThanAFolder) {
 		out := lint(t, fix.files.fs(), nil)
 		if len(out.results) != 1 || out.results[0].Target.URL != "" || out.results[0].Clients[verify.Codex] == verify.Unknown {
 			continue
 		}
-		t.Run(fix.rule, func(t *testing.T) {
+		// A repeated name would gain a "#", which Codex takes for a ref in the temporary folder's path.
+		t.Run(fmt.Sprint(fix.rule, "-", i), func(t *testing.T) {
 			t.Parallel()
 			home, folder := t.TempDir(), onDisk(t, fix.files)
 			run := func(args ...string) ([]byte, error) {

@@ -188,9 +188,11 @@ func TestACachedPluginGivesTheSameResult(t *testing.T) {
 		list, err := verify.ReadList(fix.files.fs(), verify.Origin{})
 		testenv.Must(t, err)
 		e := list.Entries[0]
-		plugins, err := verify.Inspect(fix.files.fs(), []verify.Request{{Dir: "a", Entry: e}, {Dir: "a"}})
+		plugins, err := verify.Inspect(fix.files.fs(), []verify.Request{{Dir: "a", Entry: e}})
 		testenv.Must(t, err)
-		if plugins[0].Shareable() && !reflect.DeepEqual(plugins[0], plugins[1]) {
+		alone, err := verify.Inspect(fix.files.fs(), []verify.Request{{Dir: "a"}})
+		testenv.Must(t, err)
+		if plugins[0].Shareable() && !reflect.DeepEqual(plugins, alone) {
 			t.Errorf("%s: the entry shaped a shareable plugin", fix.rule)
 		}
 		var cached verify.Plugin

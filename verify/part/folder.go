@@ -18,10 +18,10 @@ const (
 	// MaxFileBytes bounds a manifest, an MCP or hooks file and a service.json.
 	MaxFileBytes = 1 << 20
 	// MaxReadBytes bounds all that is read of one plugin.
-	MaxReadBytes = 64 << 20
+	MaxReadBytes = 32 << 20
 	// MaxRunEntries and MaxRunBytes bound all the plugins that share a [Budget].
 	MaxRunEntries = 1_000_000
-	MaxRunBytes   = 512 << 20
+	MaxRunBytes   = 128 << 20
 )
 
 // Budget bounds the work on many plugins together: a small git repository can

@@ -33,13 +33,14 @@ func (r Reader) hooks(l Layout) []Hook {
 func (r Reader) events(file *rule.File, events *jsondoc.Value) []Hook {
 	var hooks []Hook
 	known := schema.CodexEvents.Keys()
+	absent := slices.DeleteFunc(slices.Clone(known), func(event string) bool { return events.Get(event) != nil })
 	for _, event := range events.Members() {
-		if meant := rule.Meant(events, event.Key, known); meant != "" {
-			r.Log.Misspelt(rule.HookSkipped, file, event, meant)
-		} else if !slices.Contains(known, event.Key) {
-			r.Log.Add(rule.HookSkipped, file.Key(event), "Codex has no event %q", event.Key)
-		} else {
+		if slices.Contains(known, event.Key) {
 			hooks = append(hooks, r.handlers(file, event)...)
+		} else if meant := rule.Nearest(event.Key, absent); meant != "" {
+			r.Log.Misspelt(rule.HookSkipped, file, event, meant)
+		} else {
+			r.Log.Add(rule.HookSkipped, file.Key(event), "Codex has no event %q", event.Key)
 		}
 	}
 	return hooks

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -27,18 +28,66 @@ type Request struct {
 // once for the usual metadata, again only if a manifest names other files, and
 // once for the whole of the plugins that pass Iva's other checks.
 func Inspect(fsys fs.FS, requests []Request) ([]*Plugin, error) {
-	inspections, err := inspect(fsys, requests, rule.Iva, rule.Codex)
-	if err == nil {
-		err = weigh(fsys, inspections)
-	}
-	if err != nil {
-		return nil, err
-	}
-	plugins := make([]*Plugin, len(requests))
-	for i, in := range inspections {
-		plugins[i] = in.result()
+	r := newRun(fsys, rule.Iva, rule.Codex)
+	byDir, plugins := map[string]*Plugin{}, make([]*Plugin, len(requests))
+	// Entries that name one folder share its result, unless the first was shaped by its entry.
+	for range 2 {
+		var pending []int
+		for i, request := range requests {
+			first, asked := byDir[request.Dir]
+			switch {
+			case plugins[i] != nil:
+			case !asked || first != nil && !first.Shareable():
+				byDir[request.Dir], pending = first, append(pending, i)
+			default:
+				plugins[i] = first
+			}
+		}
+		if err := r.fill(plugins, requests, pending); err != nil {
+			return nil, err
+		}
+		for _, i := range pending {
+			byDir[requests[i].Dir] = plugins[i]
+		}
 	}
 	return plugins, nil
+}
+
+// run is one call of [Inspect] or [Load]. It walks each folder once.
+type run struct {
+	fsys    fs.FS
+	clients []rule.Client
+	budget  part.Budget
+	scans   map[string]func() (*part.Folder, error)
+}
+
+func newRun(fsys fs.FS, clients ...rule.Client) *run {
+	return &run{fsys: fsys, clients: clients, scans: map[string]func() (*part.Folder, error){}}
+}
+
+func (r *run) begin(request Request) *inspection {
+	if r.scans[request.Dir] == nil {
+		r.scans[request.Dir] = sync.OnceValues(func() (*part.Folder, error) { return part.Scan(r.fsys, request.Dir, &r.budget) })
+	}
+	return &inspection{Request: request, folder: r.scans[request.Dir], log: rule.NewLog(r.clients...), entryLog: rule.NewLog(r.clients...)}
+}
+
+// fill sets the plugins of the pending requests.
+func (r *run) fill(plugins []*Plugin, requests []Request, pending []int) error {
+	all := make([]*inspection, len(pending))
+	for n, i := range pending {
+		all[n] = r.begin(requests[i])
+	}
+	if err := inspect(r.fsys, all); err != nil {
+		return err
+	}
+	if err := weigh(r.fsys, all); err != nil {
+		return err
+	}
+	for n, i := range pending {
+		plugins[i] = all[n].result()
+	}
+	return nil
 }
 
 // Definition is a plugin as one client loads it, with nothing masked.
@@ -57,11 +106,10 @@ var ErrNotInstallable = errors.New("the plugin does not install")
 
 // Load reads what one client would load and run from a folder. It does not measure the folder's size.
 func Load(fsys fs.FS, request Request, client rule.Client) (*Definition, error) {
-	inspections, err := inspect(fsys, []Request{request}, client)
-	if err != nil {
+	in := newRun(fsys, client).begin(request)
+	if err := inspect(fsys, []*inspection{in}); err != nil {
 		return nil, err
 	}
-	in := inspections[0]
 	p := in.result()
 	findings := slices.Concat(p.Findings, p.EntryFindings)
 	for _, f := range findings {
@@ -72,29 +120,24 @@ func Load(fsys fs.FS, request Request, client rule.Client) (*Definition, error) 
 	return &Definition{Format: p.Format, About: p.About, Manifest: p.Manifests[client].File, Parts: in.parts, Findings: findings}, nil
 }
 
-func inspect(fsys fs.FS, requests []Request, clients ...rule.Client) ([]*inspection, error) {
-	budget := new(part.Budget)
-	all := make([]*inspection, len(requests))
-	for i, request := range requests {
-		all[i] = &inspection{Request: request, log: rule.NewLog(clients...), entryLog: rule.NewLog(clients...)}
-	}
+func inspect(fsys fs.FS, all []*inspection) error {
 	stages := []struct {
 		needs func(*inspection) []string
-		run   func(*inspection) error
+		check func(*inspection) error
 	}{
-		{nil, func(in *inspection) error { return in.scan(fsys, budget) }},
+		{nil, (*inspection).scan},
 		{(*inspection).likelyFiles, (*inspection).chooseManifests},
 		{(*inspection).partFiles, (*inspection).readParts},
 	}
 	for _, stage := range stages {
 		if err := prefetch(fsys, all, stage.needs); err != nil {
-			return nil, err
+			return err
 		}
-		if err := each(all, stage.run); err != nil {
-			return nil, err
+		if err := each(all, stage.check); err != nil {
+			return err
 		}
 	}
-	return all, nil
+	return nil
 }
 
 func prefetch(fsys fs.FS, all []*inspection, needs func(*inspection) []string) error {
@@ -113,13 +156,13 @@ func prefetch(fsys fs.FS, all []*inspection, needs func(*inspection) []string) e
 }
 
 // each runs a stage on every plugin, in parallel.
-func each(all []*inspection, run func(*inspection) error) error {
+func each(all []*inspection, stage func(*inspection) error) error {
 	var group errgroup.Group
 	var next atomic.Int64
 	for range min(runtime.GOMAXPROCS(0), len(all)) {
 		group.Go(func() error {
 			for i := int(next.Add(1)); i <= len(all); i = int(next.Add(1)) {
-				if err := all[i-1].advance(run); err != nil {
+				if err := all[i-1].advance(stage); err != nil {
 					return err
 				}
 			}

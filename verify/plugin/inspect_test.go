@@ -166,8 +166,30 @@ func TestAHugeTreeCostsOnlyItself(t *testing.T) {
 }
 
 func TestManyHugeTreesShareOneBudget(t *testing.T) {
-	plugins := inspect(t, bomb{}, slices.Repeat([]string{"bomb"}, 1000)...)
+	var dirs []string
+	for i := range 1000 {
+		dirs = append(dirs, fmt.Sprint("bomb", i))
+	}
+	plugins := inspect(t, bomb{}, dirs...)
 	if last := plugins[len(plugins)-1]; !has(last, rule.TreeUnchecked) || last.Shareable() {
+		t.Errorf("got %+v", last)
+	}
+}
+
+func TestEntriesThatShareAFolderShareItsWalk(t *testing.T) {
+	tree := treeOf(map[string]string{"a/plugin.json": manifest("a"), "bare/x/SKILL.md": skill, "bare/y/SKILL.md": skill})
+	var requests []plugin.Request
+	for _, name := range []string{"x", "y"} {
+		file := rule.ParseJSON("list", []byte(`{"skills": "./`+name+`"}`))
+		requests = append(requests, plugin.Request{Dir: "bare", Entry: plugin.Entry{File: file, Value: file.Root}}, plugin.Request{Dir: "a"})
+	}
+	plugins, err := plugin.Inspect(tree, requests)
+	testenv.Must(t, err)
+	if plugins[1] != plugins[3] || plugins[0].Contents.Skills[0].Path != "x" || plugins[2].Contents.Skills[0].Path != "y" {
+		t.Errorf("got %+v and %+v", plugins[0], plugins[2])
+	}
+	// Walked once for each, these would spend the whole budget.
+	if last := inspect(t, bomb{}, slices.Repeat([]string{"bomb"}, 1000)...)[999]; !last.Shareable() {
 		t.Errorf("got %+v", last)
 	}
 }

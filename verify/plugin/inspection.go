@@ -2,7 +2,6 @@ package plugin
 
 import (
 	"errors"
-	"io/fs"
 	"slices"
 
 	"github.com/marketplace-index/marketplace-index/internal/tree"
@@ -13,6 +12,7 @@ import (
 // inspection is the check of one folder, as it passes through the stages.
 type inspection struct {
 	Request
+	folder        func() (*part.Folder, error)
 	log, entryLog rule.Log
 	reader        part.Reader
 	tooLarge      error
@@ -41,8 +41,8 @@ func (in *inspection) advance(stage func(*inspection) error) error {
 	return err
 }
 
-func (in *inspection) scan(fsys fs.FS, budget *part.Budget) error {
-	folder, err := part.Scan(fsys, in.Dir, budget)
+func (in *inspection) scan() error {
+	folder, err := in.folder()
 	in.reader = part.NewReader(folder, in.log)
 	return err
 }

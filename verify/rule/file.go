@@ -4,11 +4,15 @@ import (
 	"sort"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"unicode/utf8"
 
 	"github.com/marketplace-index/marketplace-index/internal/jsondoc"
 	"github.com/marketplace-index/marketplace-index/verify/internal/secret"
 )
+
+// MaxExcerpts is how many findings in one file get their source line. Masking one is the dearest part of a finding.
+const MaxExcerpts = 2000
 
 // File is a file that findings can point into. It is safe for concurrent use.
 type File struct {
@@ -17,9 +21,10 @@ type File struct {
 	// Document is set for a JSON file.
 	*jsondoc.Document
 
-	once   sync.Once
-	marks  []mark
-	hidden []jsondoc.Span
+	once     sync.Once
+	marks    []mark
+	hidden   []jsondoc.Span
+	excerpts atomic.Int64
 }
 
 // mark is a known position, so that finding another never scans a whole large file.
@@ -70,7 +75,9 @@ func (s Spot) place(finding *Finding) {
 	marks := s.file.marks
 	at := marks[sort.Search(len(marks), func(i int) bool { return marks[i].offset > s.offset })-1].advance(s.file.Data, s.offset)
 	finding.Line, finding.Column = at.line, at.column
-	finding.Excerpt, finding.Caret = s.file.excerpt(s.offset)
+	if s.file.excerpts.Add(1) <= MaxExcerpts {
+		finding.Excerpt, finding.Caret = s.file.excerpt(s.offset)
+	}
 }
 
 func (m mark) advance(data []byte, offset int) mark {
@@ -112,7 +119,7 @@ func (f *File) hide(v *jsondoc.Value, inside bool) {
 // excerpt returns the masked line around offset, and the column of offset in it.
 func (f *File) excerpt(offset int) (string, int) {
 	// Masking sees more of a long line than is shown, so that a cut does not part a secret from its name.
-	const seen, shown = 1024, 120
+	const seen, shown = 400, 120
 	from := f.runeStart(max(offset-seen, 0))
 	line := jsondoc.Line(f.Data[from:f.runeStart(min(offset+seen, len(f.Data)))], offset-from)
 	line = jsondoc.Span{Start: from + line.Start, End: from + line.End}

@@ -42,12 +42,18 @@ func (l Log) CheckRepeats(r *Rule, file *File, object *jsondoc.Value, refused ..
 	}
 }
 
-// CheckSpelling warns of keys that are not among those known but are close to one that is absent.
+// CheckSpelling warns of keys that are not among those known but are close to one that is absent, once for each.
 // It leaves misspellings of the required keys to [Log.Missing].
 func (l Log) CheckSpelling(file *File, object *jsondoc.Value, known []string, required ...string) {
+	settled := slices.Clone(required)
 	for _, member := range object.Members() {
-		if meant := Meant(object, member.Key, known); meant != "" && !slices.Contains(required, meant) {
-			l.Misspelt(MistypedKey, file, member, meant)
+		if slices.Contains(known, member.Key) {
+			continue
+		}
+		if meant := Nearest(member.Key, known); meant != "" && !slices.Contains(settled, meant) {
+			if settled = append(settled, meant); object.Get(meant) == nil {
+				l.Misspelt(MistypedKey, file, member, meant)
+			}
 		}
 	}
 }
@@ -82,17 +88,6 @@ func (l Log) Want(r *Rule, file *File, object *jsondoc.Value, key string, kinds 
 		l.Add(r, file.Value(v), "%q must be %s, not %s", key, kinds[0], v.Kind())
 	}
 	return false
-}
-
-// Meant returns the known key, absent from object, that an unknown key is a slip for.
-func Meant(object *jsondoc.Value, key string, known []string) string {
-	if slices.Contains(known, key) {
-		return ""
-	}
-	if meant := Nearest(key, known); meant != "" && object.Get(meant) == nil {
-		return meant
-	}
-	return ""
 }
 
 // Nearest returns the choice that word is most likely a slip for, or "".

@@ -65,13 +65,10 @@ func (l Log) Add(r *Rule, at Spot, format string, args ...any) *Finding {
 	if len(kept) == 0 && len(r.Effects) > 0 {
 		return &Finding{}
 	}
-	key := r.ID
-	for _, c := range l.clients {
-		if kept[c] != "" {
-			l.losers[c] = true
-			key += " " + string(c)
-		}
+	for c := range kept {
+		l.losers[c] = true
 	}
+	key := fmt.Sprint(r.ID, kept) // so that the cap never hides what another client loses
 	if l.repeats[key]++; l.repeats[key] > MaxRepeats {
 		return &Finding{}
 	}

@@ -45,6 +45,15 @@ func TestRepeatsAreCappedWithoutHidingALoss(t *testing.T) {
 	}
 }
 
+func TestExcerptsStopAtTheirLimit(t *testing.T) {
+	file := ParseJSON("f", []byte("{}"))
+	for n := 1; n <= MaxExcerpts+1; n++ {
+		if f := NewLog().Add(RepeatedKey, file.At(1), "here"); (f.Excerpt == "{}") != (n <= MaxExcerpts) || f.Column != 2 {
+			t.Fatalf("finding %d is %+v", n, f)
+		}
+	}
+}
+
 func TestNearest(t *testing.T) {
 	for word, want := range map[string]string{"nmae": "name", "MCP_Servers": "mcpServers", "descripton": "description", "repo": "", "tags": ""} {
 		if got := Nearest(word, []string{"name", "ref", "mcpServers", "description"}); got != want {

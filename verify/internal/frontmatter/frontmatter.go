@@ -82,7 +82,7 @@ func Parse(data []byte) Matter {
 	start, end := block(data)
 	switch {
 	case start == 0:
-		return Matter{Fault: &Fault{Message: "the file does not start with a --- line"}}
+		return Matter{Fault: &Fault{Message: whyNoFence(data)}}
 	case end == 0 && len(data) >= MaxBytes:
 		return Matter{Fault: &Fault{Message: fmt.Sprintf("the frontmatter is longer than %d KiB", MaxBytes>>10)}}
 	case end == 0:
@@ -98,6 +98,16 @@ func Parse(data []byte) Matter {
 		matter.Fault = fault
 	}
 	return matter
+}
+
+func whyNoFence(data []byte) string {
+	switch {
+	case bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff")):
+		return "the file is saved as UTF-16, not UTF-8"
+	case bytes.HasPrefix(data, []byte("---\r")):
+		return "the file's lines end in a bare carriage return"
+	}
+	return "the file does not start with a --- line"
 }
 
 // line is one line of the block, taken as `key: value` where it has that form.

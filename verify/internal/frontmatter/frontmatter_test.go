@@ -53,6 +53,8 @@ func TestFences(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                      "does not start",
 		"\n---\nname: a\n---\n": "does not start",
+		"---\rname: a\r---\r":   "carriage return",
+		"\xff\xfe-\x00":         "UTF-16",
 		"---\nname: a\n":        "no closing",
 		"---\n" + strings.Repeat("a: b\n", MaxBytes) + "---\n": "longer than 64 KiB",
 	} {

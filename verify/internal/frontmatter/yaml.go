@@ -97,12 +97,12 @@ func (r *repairer) repair(l line) string {
 	r.blockIndent = -1
 	value, _, _ := strings.Cut(l.value, " #")
 	switch {
-	case value == "" || strings.Contains(`"'#`, value[:1]):
+	case value == "" || strings.ContainsAny(value[:1], `"'#`):
 		return l.text
-	case strings.Contains("|>", value[:1]):
+	case strings.ContainsAny(value[:1], "|>"):
 		r.blockIndent = l.indent
 		return l.text
-	case strings.Contains(value, ": ") || strings.Contains("[{@`", value[:1]) && yaml.Unmarshal([]byte("key: "+value), new(yaml.Node)) != nil:
+	case strings.Contains(value, ": ") || strings.ContainsAny(value[:1], "[{@`") && yaml.Unmarshal([]byte("key: "+value), new(yaml.Node)) != nil:
 		return l.text[:l.indent] + l.key + ": '" + strings.ReplaceAll(value, "'", "''") + "'"
 	}
 	return l.text
