@@ -138,7 +138,7 @@ func InPlace(files fs.FS, entry *verify.Entry) (*Plan, error) {
 	if old.has(plugin.PortableManifest) {
 		return nil, errors.New("its plugin.json belongs to another tool, and is not ours to replace")
 	}
-	servers := old.portableServers()
+	servers := old.portableServers(false)
 	plan := &Plan{Files: map[string][]byte{plugin.PortableManifest: old.portableManifest(old.codexExtension())}}
 	if len(servers.loading) > 0 && !old.has(part.PortableMCP) {
 		plan.Files[part.PortableMCP] = servers.file()
@@ -181,7 +181,7 @@ func ForIva(files fs.FS, entry *verify.Entry) (converted fs.FS, leftBehind []str
 	if err != nil {
 		return nil, nil, err
 	}
-	servers := old.portableServers()
+	servers := old.portableServers(true)
 	copied.replace(plugin.PortableManifest, old.portableManifest(nil))
 	if len(servers.loading) > 0 {
 		copied.replace(part.PortableMCP, servers.file())

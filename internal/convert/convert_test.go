@@ -157,3 +157,14 @@ func TestCuresOnlyAMissingPortableManifest(t *testing.T) {
 		}
 	}
 }
+
+func TestForIvaKeepsABearerTokenAndADisabledServerOff(t *testing.T) {
+	converted, left, err := convert.ForIva(gittest.LegacyPlugin("a").With(gittest.Files{".mcp.json": `{
+		"on": {"url": "https://example.com", "bearer_token_env_var": "TOKEN"}, "off": {"command": "x", "enabled": false}}`}).FS(), nil)
+	if err != nil || !slices.Equal(left, []string{"the MCP server off"}) {
+		t.Fatalf("left %q, %v", left, err)
+	}
+	if servers := loaded(t, converted, verify.Iva).Servers; len(servers) != 1 || servers[0].Headers["Authorization"] != "Bearer ${TOKEN}" {
+		t.Errorf("Iva loads %+v", servers)
+	}
+}

@@ -45,7 +45,7 @@ type servers struct {
 }
 
 // cosmeticKeys change nothing about how a server runs.
-var cosmeticKeys = []string{"description", "title", "note", "name", "icons", "_comment", "_meta"}
+var cosmeticKeys = []string{"description", "title", "note", "name", "icons", "_comment", "_meta", "enabled"}
 
 var placeholders = strings.NewReplacer(
 	"${CLAUDE_PLUGIN_ROOT}", pluginRoot, "${CODEX_PLUGIN_ROOT}", pluginRoot, "${CURSOR_PLUGIN_ROOT}", pluginRoot,
@@ -54,9 +54,16 @@ var placeholders = strings.NewReplacer(
 
 var shellVariable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\$\{(?:env:|user_config\.)?(\w+)(?::-([^}]*))?\}$`) })
 
-func (old *legacy) portableServers() *servers {
+// portableServers writes a bearer variable as a header only for Iva alone: Codex would send it unexpanded.
+func (old *legacy) portableServers(ivaAlone bool) *servers {
 	all := &servers{loading: map[string]server{}}
 	for _, spec := range old.Servers {
+		if spec.Disabled {
+			continue
+		}
+		if ivaAlone && spec.BearerVariable != "" {
+			spec = withBearerHeader(spec)
+		}
 		all.loading[spec.Name] = all.portable(spec, old.Name)
 		for _, key := range spec.OtherKeys {
 			if !slices.Contains(cosmeticKeys, key) {
@@ -66,6 +73,14 @@ func (old *legacy) portableServers() *servers {
 	}
 	all.keepLoading(old)
 	return all
+}
+
+func withBearerHeader(spec verify.ServerSpec) verify.ServerSpec {
+	headers := map[string]string{"Authorization": "Bearer ${" + spec.BearerVariable + "}"}
+	maps.Copy(headers, spec.Headers)
+	spec.Headers = headers
+	spec.OtherKeys = slices.DeleteFunc(slices.Clone(spec.OtherKeys), func(key string) bool { return key == "bearer_token_env_var" })
+	return spec
 }
 
 func (all *servers) portable(spec verify.ServerSpec, pluginName string) server {

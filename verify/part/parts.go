@@ -38,6 +38,9 @@ type ServerSpec struct {
 	Headers   map[string]string
 	// OtherKeys names what a .mcp.json sets beyond the fields above.
 	OtherKeys []string
+	// BearerVariable and Disabled are what two of those keys say.
+	BearerVariable string
+	Disabled       bool
 }
 
 // The transports of MCP servers.

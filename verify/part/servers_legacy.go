@@ -61,6 +61,7 @@ func (r Reader) legacyServer(file *rule.File, server *jsondoc.Value) bool {
 
 func legacySpecOf(server *jsondoc.Value) ServerSpec {
 	spec := specOf(server)
+	spec.BearerVariable, spec.Disabled = server.Get("bearer_token_env_var").Text(), server.Get("enabled").Literal() == "false"
 	switch {
 	case server.Get("url").Unset():
 		spec.Transport = Stdio
