@@ -8,10 +8,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 
 	"github.com/marketplace-index/marketplace-index/internal/gitfs"
+	"github.com/marketplace-index/marketplace-index/internal/lint/collide"
 	"github.com/marketplace-index/marketplace-index/internal/lint/config"
 	"github.com/marketplace-index/marketplace-index/internal/lint/target"
 	"github.com/marketplace-index/marketplace-index/internal/report"
@@ -42,6 +44,8 @@ type Linter struct {
 	git    *gitfs.Session
 	target *target.Target
 	config *config.Config
+	// others holds the lists of Against, once they are needed.
+	others *collide.Others
 }
 
 // Open opens a folder, a zip or a git source; with no name, what is around the working folder.
@@ -63,7 +67,7 @@ func Open(ctx context.Context, client *gitfs.Client, name string, options Option
 }
 
 // Close releases the target.
-func (l *Linter) Close() error { return l.target.Close() }
+func (l *Linter) Close() error { return errors.Join(l.target.Close(), l.others.Close()) }
 
 func (l *Linter) readConfig() (*config.Config, error) {
 	if l.ConfigFile == "" {
@@ -84,7 +88,7 @@ func (l *Linter) warn(message string) {
 
 // Report checks the target.
 func (l *Linter) Report(ctx context.Context) (*report.Report, error) {
-	now, err := l.check(ctx, l.target)
+	now, err := l.checkAgainst(ctx, l.target)
 	if err != nil {
 		return nil, err
 	}
@@ -94,11 +98,16 @@ func (l *Linter) Report(ctx context.Context) (*report.Report, error) {
 	now.findings = append(now.findings, untracked(l.target, now)...)
 	r := l.reportOf(now)
 	r.FromHere, r.FromTop = l.target.Paths()
+	if l.Base != "" {
+		if err := l.compare(ctx, now, r); err != nil {
+			return nil, fmt.Errorf("the base %s: %w", l.Base, err)
+		}
+	}
 	return r, nil
 }
 
 func (l *Linter) reportOf(c *checked) *report.Report {
-	r := &report.Report{Entries: make([]report.Entry, len(c.entries)), Offline: l.Offline}
+	r := &report.Report{Entries: make([]report.Entry, len(c.entries)), Offline: l.Offline, Marketplace: c.listName()}
 	for i, entry := range c.entries {
 		r.Entries[i] = report.Entry{Result: entry.Result}
 		r.Entries[i].Findings = nil
@@ -107,7 +116,6 @@ func (l *Linter) reportOf(c *checked) *report.Report {
 		}
 	}
 	if c.list != nil {
-		r.Marketplace = c.list.Name
 		for i, entry := range c.list.Entries {
 			r.Entries[i].File = c.list.JSON.Name
 			r.Entries[i].Line = c.list.JSON.Value(cmp.Or(entry.JSON.Get("source"), entry.JSON)).Line()

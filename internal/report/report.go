@@ -5,9 +5,11 @@
 package report
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -91,13 +93,8 @@ func withoutNumbers(message string) string {
 }
 
 // Count returns the number of findings of a severity.
-func (r *Report) Count(severity verify.Severity) (n int) {
-	for _, finding := range r.Findings {
-		if finding.Severity == severity {
-			n++
-		}
-	}
-	return n
+func (r *Report) Count(severity verify.Severity) int {
+	return count(r.Findings, func(f Finding) bool { return f.Severity == severity })
 }
 
 // Incomplete reports whether something could not be checked that should have been.
@@ -110,6 +107,32 @@ func (r *Report) Incomplete() bool {
 // Unchecked reports whether the finding leaves some verdict unknown.
 func (f *Finding) Unchecked() bool {
 	return slices.Contains(slices.Collect(maps.Values(f.Effects)), verify.Unchecked)
+}
+
+// from returns the finding with its file as seen from a folder that leads to the linted one.
+func (f *Finding) from(folder string) verify.Finding {
+	moved := f.Finding
+	if f.Repository == "" && f.File != "" {
+		moved.File = path.Join(folder, f.File)
+	}
+	return moved
+}
+
+func (c Change) subject() string { return cmp.Or(c.Entry, "the list") }
+
+func (r *Report) bySeverity(withNotes bool, order ...verify.Severity) (shown []Finding) {
+	for _, severity := range order {
+		for _, f := range r.Findings {
+			if f.Severity == severity && (withNotes || severity != verify.Note) {
+				shown = append(shown, f)
+			}
+		}
+	}
+	return shown
+}
+
+func (r *Report) worstFirst(withNotes bool) []Finding {
+	return r.bySeverity(withNotes, verify.Error, verify.Warning, verify.Note)
 }
 
 // clients returns those that give some entry a verdict.

@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,26 +22,15 @@ func (r *Report) PrintText(out *term.Printer, withNotes bool) {
 		out.Table(r.table())
 		out.Linef("")
 	}
-	for _, severity := range []verify.Severity{verify.Note, verify.Warning, verify.Error} {
-		for _, f := range r.Findings {
-			if f.Severity == severity && (withNotes || severity != verify.Note) {
-				PrintFinding(out, r.seenFromHere(f.Finding))
-				out.Linef("")
-			}
-		}
+	for _, f := range r.bySeverity(withNotes, verify.Note, verify.Warning, verify.Error) {
+		PrintFinding(out, f.from(r.FromHere))
+		out.Linef("")
 	}
 	r.printChanges(out)
 	out.Linef("%s", r.tally())
 	for _, hint := range r.hints(withNotes) {
 		out.Linef("%s", term.Faint.Of(hint))
 	}
-}
-
-func (r *Report) seenFromHere(f verify.Finding) verify.Finding {
-	if f.Repository == "" && f.File != "" {
-		f.File = path.Join(r.FromHere, f.File)
-	}
-	return f
 }
 
 func (r *Report) table() [][]term.Text {
@@ -71,7 +59,7 @@ func (r *Report) printChanges(out *term.Printer) {
 	}
 	out.Linef("Changed for users since %s:", r.Base.Ref)
 	for _, change := range r.Base.Changes {
-		out.Linef("  %s: %s", term.Bold.Of(cmp.Or(change.Entry, "the list")), change.Message)
+		out.Linef("  %s: %s", term.Bold.Of(change.subject()), change.Message)
 	}
 	out.Linef("")
 }

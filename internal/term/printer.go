@@ -77,6 +77,17 @@ func (p *Printer) Lines(message string) {
 	}
 }
 
+// Verbatim prints data that must stay exact in a pipe, such as a patch. On a terminal it is cleaned.
+func (p *Printer) Verbatim(data string) {
+	if !p.terminal {
+		p.write(data, false)
+		return
+	}
+	for line := range strings.Lines(data) {
+		p.Linef("%s", strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    "))
+	}
+}
+
 // Statusf shows a passing line on a terminal. The next output replaces it.
 func (p *Printer) Statusf(format string, args ...any) {
 	if p.terminal {

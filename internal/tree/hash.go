@@ -73,10 +73,22 @@ func (h *hasher) object(name string, entry fs.DirEntry) (mode string, id []byte,
 	case fs.ModeSymlink:
 		target, err := fs.ReadLink(h.fsys, name)
 		return "120000", objectID("blob", []byte(target)), err
+	case fs.ModeIrregular:
+		return submoduleObject(entry)
 	case 0:
 		return h.blob(name, entry)
 	}
 	return "", nil, nil
+}
+
+// submoduleObject counts a submodule where the tree knows its commit.
+func submoduleObject(entry fs.DirEntry) (mode string, id []byte, err error) {
+	info, err := entry.Info()
+	if known, ok := info.(interface{ Commit() string }); ok {
+		id, err = hex.DecodeString(known.Commit())
+		return "160000", id, err
+	}
+	return "", nil, err
 }
 
 func (h *hasher) blob(name string, entry fs.DirEntry) (mode string, id []byte, err error) {
