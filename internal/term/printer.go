@@ -1,8 +1,6 @@
 package term
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -113,35 +111,6 @@ func (p *Printer) Table(rows [][]Text) {
 		table.WriteString(strings.TrimRight(line.String(), " ") + "\n")
 	}
 	p.write(table.String(), false)
-}
-
-// JSON prints a value, indented on a terminal.
-func (p *Printer) JSON(value any) error {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	if p.terminal {
-		encoder.SetIndent("", "  ")
-	}
-	if err := encoder.Encode(value); err != nil {
-		return err
-	}
-	p.write(escapeUnsafe(text.String()), false)
-	return p.Err()
-}
-
-// escapeUnsafe covers what JSON lets through: DEL, C1 controls and direction marks.
-func escapeUnsafe(encoded string) string {
-	var safe strings.Builder
-	for {
-		at := strings.IndexFunc(encoded, func(r rune) bool { return r > '~' && isUnsafe(r) })
-		if at < 0 {
-			return safe.String() + encoded
-		}
-		r, size := utf8.DecodeRuneInString(encoded[at:])
-		fmt.Fprintf(&safe, `%s\u%04x`, encoded[:at], r)
-		encoded = encoded[at+size:]
-	}
 }
 
 func (p *Printer) cleaned(args []any) []any {

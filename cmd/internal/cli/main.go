@@ -60,6 +60,7 @@ func Version() string {
 
 // Run executes a program's root command and returns its exit code.
 func Run(root *cobra.Command, console Console) int {
+	postponeFirstCollection()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	// A second signal kills.
