@@ -10,43 +10,54 @@ import (
 	"github.com/marketplace-index/marketplace-index/cmd/internal/cli"
 	"github.com/marketplace-index/marketplace-index/internal/catalog"
 	"github.com/marketplace-index/marketplace-index/internal/report"
+	"github.com/marketplace-index/marketplace-index/internal/store"
 	"github.com/marketplace-index/marketplace-index/internal/term"
 	"github.com/marketplace-index/marketplace-index/verify"
 )
 
-const descriptionWidth = 70
+const (
+	descriptionWidth = 70
+	installsColumn   = 3
+)
 
-func (a *app) listCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "list --available", Short: "Show what your lists offer", Args: cobra.NoArgs}
-	format := cli.FormatFlag(cmd)
-	cmd.Flags().Bool("available", false, "show what your lists offer")
-	cobra.CheckErr(cmd.MarkFlagRequired("available"))
-	cmd.RunE = a.withCatalog(func(ctx context.Context, lists *catalog.Catalog, _ []string) error {
-		listing, err := lists.Available(ctx)
-		if err != nil {
-			return err
-		}
-		a.warnOfConditions(listing.Marketplaces)
-		return a.Show(format, listing, func() { a.printOffers(listing.Plugins, "Your lists have no entries.") })
-	})
-	return cmd
+func (a *app) showAvailable(ctx context.Context, s *store.Store, format *cli.Format) error {
+	listing, err := a.offers(ctx, s, func(lists *catalog.Catalog) (*catalog.Listing, error) { return lists.Available(ctx) })
+	if err != nil {
+		return err
+	}
+	return a.Show(format, listing, func() { a.printOffers(listing.Plugins, "Your lists have no entries.") })
 }
 
 func (a *app) searchCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "search WORD...", Short: "Search names, descriptions, keywords and skills", Args: cobra.MinimumNArgs(1)}
 	format := cli.FormatFlag(cmd)
-	cmd.RunE = a.withCatalog(func(ctx context.Context, lists *catalog.Catalog, args []string) error {
-		listing, err := lists.Search(ctx, strings.Join(args, " "))
+	cmd.RunE = a.withStore(func(ctx context.Context, s *store.Store, args []string) error {
+		listing, err := a.offers(ctx, s, func(lists *catalog.Catalog) (*catalog.Listing, error) {
+			return lists.Search(ctx, strings.Join(args, " "))
+		})
 		if err != nil {
 			return err
 		}
-		a.warnOfConditions(listing.Marketplaces)
 		return a.Show(format, listing, func() {
 			a.printOffers(listing.Plugins, "Nothing in your lists matches.")
 			a.printElsewhere(listing.Elsewhere)
 		})
 	})
 	return cmd
+}
+
+// offers asks the catalog, and marks what is installed.
+func (a *app) offers(ctx context.Context, s *store.Store, ask func(*catalog.Catalog) (*catalog.Listing, error)) (*catalog.Listing, error) {
+	lists, err := s.Catalog()
+	if err != nil {
+		return nil, err
+	}
+	listing, err := ask(lists)
+	if err != nil {
+		return nil, err
+	}
+	a.warnOfConditions(listing.Marketplaces)
+	return listing, s.Mark(ctx, listing)
 }
 
 func (a *app) printOffers(offers []catalog.Offer, none string) {
@@ -56,7 +67,13 @@ func (a *app) printOffers(offers []catalog.Offer, none string) {
 	}
 	rows := [][]term.Text{term.Heading("NAME", "LIST", "VERSION", "INSTALLS", "")}
 	for _, offer := range offers {
-		rows = append(rows, offerCells(offer.Row))
+		cells := offerCells(offer.Row)
+		if offer.UpdateAvailable {
+			cells[installsColumn] = term.Yellow.Of("installed, update available")
+		} else if offer.Installed {
+			cells[installsColumn] = term.Green.Of("installed")
+		}
+		rows = append(rows, cells)
 	}
 	a.Out.Table(rows)
 }

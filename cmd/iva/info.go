@@ -13,6 +13,7 @@ import (
 
 func (a *app) infoCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "info NAME[@LIST]", Short: "Show a plugin's source, contents, verdicts and findings", Args: cobra.ExactArgs(1)}
+	cmd.ValidArgsFunction = a.completeOffered
 	format := cli.FormatFlag(cmd)
 	cmd.RunE = a.withCatalog(func(ctx context.Context, lists *catalog.Catalog, args []string) error {
 		info, err := lists.Info(ctx, args[0])

@@ -11,6 +11,7 @@ import (
 	"github.com/marketplace-index/marketplace-index/cmd/internal/cli"
 	"github.com/marketplace-index/marketplace-index/internal/catalog"
 	"github.com/marketplace-index/marketplace-index/internal/datadir"
+	"github.com/marketplace-index/marketplace-index/internal/store"
 )
 
 // app holds the settings that every command shares.
@@ -20,6 +21,8 @@ type app struct {
 	indexURL   string
 	offline    bool
 	allowHosts []string
+	// outputIsJSON keeps a command's running account off standard output.
+	outputIsJSON bool
 }
 
 func main() {
@@ -28,7 +31,7 @@ func main() {
 }
 
 func (a *app) rootCommand() *cobra.Command {
-	root := cli.Group("iva", "Find, install and run plugins of the Iva agent", a.pluginCommand())
+	root := cli.Group("iva", "Find, install and run plugins of the Iva agent", a.pluginCommand(), a.doctorCommand())
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.dataDir, "data-dir", "", "data `folder` (default: Iva's, else ~/.local/share/iva)")
 	flags.StringVar(&a.indexURL, "index-url", "", "read lists through the index at this `URL` or folder")
@@ -39,22 +42,41 @@ func (a *app) rootCommand() *cobra.Command {
 }
 
 func (a *app) pluginCommand() *cobra.Command {
-	return cli.Group("plugin", "Manage plugins", a.listCommand(), a.searchCommand(), a.infoCommand(), a.marketplaceCommand())
+	group := cli.Group("plugin", "Manage plugins; alone, show what is installed", a.actionCommands()...)
+	group.AddCommand(a.addCommand(), a.listCommand(), a.searchCommand(), a.infoCommand(), a.updateCommand(), a.syncCommand())
+	group.AddCommand(a.fetchCommand(), a.cacheCommand(), a.marketplaceCommand())
+	return a.listing(group)
 }
 
-// withCatalog makes the body of a command that needs the owner's lists.
-func (a *app) withCatalog(run func(ctx context.Context, lists *catalog.Catalog, args []string) error) func(*cobra.Command, []string) error {
+// withStore makes the body of a command that works on the data folder.
+func (a *app) withStore(run func(ctx context.Context, s *store.Store, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		dir, err := datadir.Locate(a.dataDir)
 		if err != nil {
 			return err
 		}
-		lists, err := catalog.Open(catalog.Options{
+		s := store.New(catalog.Options{
 			Dir: dir, IndexURL: a.indexURL, Offline: a.offline, AllowHosts: a.allowHosts, Progress: a.Progress, Warn: a.Warn,
-		})
+		}, a.say)
+		return errors.Join(run(cmd.Context(), s, args), s.Close())
+	}
+}
+
+// withCatalog makes the body of a command that needs only the owner's lists.
+func (a *app) withCatalog(run func(ctx context.Context, lists *catalog.Catalog, args []string) error) func(*cobra.Command, []string) error {
+	return a.withStore(func(ctx context.Context, s *store.Store, args []string) error {
+		lists, err := s.Catalog()
 		if err != nil {
 			return err
 		}
-		return errors.Join(run(cmd.Context(), lists, args), lists.Close())
+		return run(ctx, lists, args)
+	})
+}
+
+func (a *app) say(line string) {
+	if a.outputIsJSON {
+		a.Err.Linef("%s", line)
+	} else {
+		a.Out.Linef("%s", line)
 	}
 }

@@ -6,6 +6,7 @@
 package catalog
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -16,6 +17,7 @@ import (
 	"github.com/marketplace-index/marketplace-index/indexer"
 	"github.com/marketplace-index/marketplace-index/internal/datadir"
 	"github.com/marketplace-index/marketplace-index/internal/gitfs"
+	"github.com/marketplace-index/marketplace-index/verify"
 )
 
 // A dead network may cost 3 s of silence in all. The index gets the first share.
@@ -30,6 +32,8 @@ type Options struct {
 	IndexURL   string
 	Offline    bool
 	AllowHosts []string
+	// Kind is the one sort of package that is offered; empty means plugins.
+	Kind verify.Kind
 	// Keep and Progress are the crawler's.
 	Keep     func(treeHash string, files fs.FS) error
 	Progress func(indexer.Progress)
@@ -84,6 +88,10 @@ func (c *Catalog) Git() *gitfs.Client {
 	}
 	return c.git
 }
+
+func (c *Catalog) kind() verify.Kind { return cmp.Or(c.Kind, verify.KindPlugin) }
+
+func (c *Catalog) isOtherKind(row cache.Row) bool { return row.Kind != c.kind() }
 
 // askIndex gives up on the index, for the rest of the command, at its first failure.
 func (c *Catalog) askIndex(ask func(*client.Client) error) {

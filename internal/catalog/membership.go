@@ -47,15 +47,17 @@ func (c *Catalog) Add(ctx context.Context, texts []string) (*Addition, error) {
 	}
 	addition := &Addition{Added: Lists{}, Already: Lists{}}
 	var owned Lists
-	err = c.Dir.Change(ctx, c.Warn, func(state *datadir.State) (changed bool, err error) {
-		if owned, err = c.owned(ctx, state, known); err != nil {
-			return false, err
+	err = c.Dir.Change(ctx, c.Warn, func(change *datadir.Change) (err error) {
+		if owned, err = c.owned(ctx, change.State, known); err != nil {
+			return err
 		}
 		for _, list := range wanted {
 			owned = c.admit(ctx, addition, owned, list)
 		}
-		state.Marketplaces = owned.recorded()
-		return len(addition.Added) > 0, nil
+		if len(addition.Added) > 0 {
+			change.State.Marketplaces = owned.recorded()
+		}
+		return nil
 	})
 	if err != nil {
 		return nil, err
@@ -152,20 +154,20 @@ type Removal struct {
 
 // Remove takes away the list with this name or source. Its installed plugins stay.
 func (c *Catalog) Remove(ctx context.Context, text string) (removal Removal, err error) {
-	err = c.Dir.Change(ctx, c.Warn, func(state *datadir.State) (bool, error) {
-		owned, err := c.owned(ctx, state, nil)
+	err = c.Dir.Change(ctx, c.Warn, func(change *datadir.Change) error {
+		owned, err := c.owned(ctx, change.State, nil)
 		if err != nil {
-			return false, err
+			return err
 		}
 		if removal.Removed, err = owned.One(text); err != nil {
-			return false, err
+			return err
 		}
 		if len(owned) == 1 && removal.Removed.Key == cache.KeyOf(datadir.DefaultMarketplace) {
-			return false, errors.New("the default list applies while you have no other; add yours first")
+			return errors.New("the default list applies while you have no other; add yours first")
 		}
-		state.Marketplaces = owned.where(func(l *List) bool { return l != removal.Removed }).recorded()
-		removal.DefaultApplies = len(state.Marketplaces) == 0
-		return true, nil
+		change.State.Marketplaces = owned.where(func(l *List) bool { return l != removal.Removed }).recorded()
+		removal.DefaultApplies = len(change.State.Marketplaces) == 0
+		return nil
 	})
 	if err != nil {
 		return removal, err

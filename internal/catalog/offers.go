@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/marketplace-index/marketplace-index/cache"
@@ -16,6 +17,9 @@ import (
 // Offer is an entry of a list, as listings show it.
 type Offer struct {
 	cache.Row
+	// Installed and UpdateAvailable are for the store to fill in.
+	Installed       bool `json:"installed"`
+	UpdateAvailable bool `json:"update_available"`
 }
 
 // Listing is what the owner's lists offer.
@@ -41,6 +45,7 @@ func (c *Catalog) Search(ctx context.Context, text string) (*Listing, error) {
 	}
 	c.askIndex(func(index *client.Client) (err error) {
 		listing.Elsewhere, err = index.Search(ctx, c.DB, text, listing.Marketplaces.keys())
+		listing.Elsewhere = slices.DeleteFunc(listing.Elsewhere, c.isOtherKind)
 		return err
 	})
 	if len(listing.Elsewhere) > 0 {
@@ -55,7 +60,7 @@ func (c *Catalog) listing(ctx context.Context, freshness Freshness, text string)
 	if err != nil {
 		return nil, err
 	}
-	rows, _, err := c.DB.Plugins(ctx, cache.Query{Scope: lists.Scope(), Text: text})
+	rows, _, err := c.DB.Plugins(ctx, cache.Query{Scope: lists.Scope(), Text: text, Kind: c.kind()})
 	if errors.Is(err, cache.ErrDamaged) {
 		c.Warn(err.Error())
 		return c.listing(ctx, freshness, text)
@@ -95,7 +100,11 @@ func (c *Catalog) Resolve(ctx context.Context, lists Lists, text, command string
 	if err := lists.requireOneRead(); err != nil {
 		return Resolved{}, err
 	}
-	listed, err := indexer.Resolve(ctx, c.DB, lists.Scope(), text)
+	scope, err := c.scopeOfKind(ctx, lists, text)
+	if err != nil {
+		return Resolved{}, err
+	}
+	listed, err := indexer.Resolve(ctx, c.DB, scope, text)
 	if ambiguous, ok := errors.AsType[*indexer.AmbiguousError](err); ok {
 		return Resolved{}, choose(ambiguous, command)
 	}
@@ -105,7 +114,22 @@ func (c *Catalog) Resolve(ctx context.Context, lists Lists, text, command string
 	if err != nil {
 		return Resolved{}, err
 	}
+	if listed.Kind != c.kind() {
+		return Resolved{}, fmt.Errorf("%s is no %s; see `iva %s --help`", listed.Name, c.kind(), listed.Kind)
+	}
 	return Resolved{Entry: listed.Entry, List: lists.withKey(listed.Marketplace.Key)}, nil
+}
+
+// scopeOfKind leaves out the lists that give a name to another kind of package, unless all do.
+func (c *Catalog) scopeOfKind(ctx context.Context, lists Lists, text string) (cache.Scope, error) {
+	name, _, _ := strings.Cut(text, "@")
+	rows, err := c.DB.NamedRows(ctx, lists.Scope(), name)
+	if rows = slices.DeleteFunc(rows, c.isOtherKind); len(rows) > 0 {
+		lists = lists.where(func(l *List) bool {
+			return slices.ContainsFunc(rows, func(row cache.Row) bool { return row.MarketplaceID == l.ID })
+		})
+	}
+	return lists.Scope(), err
 }
 
 func choose(ambiguous *indexer.AmbiguousError, command string) error {

@@ -18,9 +18,9 @@ import (
 func quiet(string) {}
 
 func addList(t *testing.T, dir datadir.Dir, source string) error {
-	return dir.Change(t.Context(), quiet, func(state *datadir.State) (bool, error) {
-		state.Marketplaces = append(state.Marketplaces, source)
-		return true, nil
+	return dir.Change(t.Context(), quiet, func(change *datadir.Change) error {
+		change.State.Marketplaces = append(change.State.Marketplaces, source)
+		return nil
 	})
 }
 

@@ -2,23 +2,24 @@ package datadir
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/marketplace-index/marketplace-index/internal/durable"
+	"github.com/marketplace-index/marketplace-index/verify/part"
 )
 
 // DefaultMarketplace stands in while the owner has named no list.
 const DefaultMarketplace = "smixs/iva-plugins"
 
-// ErrDamagedState means that plugins.json exists but cannot be understood.
+// ErrDamagedState means that plugins.json, or our ledger, exists but cannot be understood.
 var ErrDamagedState = errors.New("is damaged")
 
 // State is plugins.json. Keys that we don't know survive a rewrite, at every level.
@@ -60,6 +61,46 @@ func (s *State) Lists() []string {
 	return slices.Clone(s.Marketplaces)
 }
 
+// IsEnabled reports whether the plugin's skills and code load.
+func (p *Plugin) IsEnabled() bool { return p.Enabled == nil || *p.Enabled }
+
+// IsPluginName reports whether name can be that of a plugin's folder, beside other plugins' settings.
+func IsPluginName(name string) bool {
+	return part.IsIvaName(name) && !strings.HasSuffix(name, envSuffix) && !strings.HasSuffix(name, configSuffix)
+}
+
+// Find returns the record of an installed plugin, to read or edit, or nil.
+func (s *State) Find(name string) *Plugin {
+	if at := slices.IndexFunc(s.Plugins, func(p Plugin) bool { return p.Name == name }); at >= 0 && IsPluginName(name) {
+		return &s.Plugins[at]
+	}
+	return nil
+}
+
+// Installed returns the records that count, by name. Like Iva, it passes over
+// one whose name is repeated or could lead out of the plugins' folder.
+func (s *State) Installed() []Plugin {
+	var installed []Plugin
+	for i, record := range s.Plugins {
+		if s.Find(record.Name) == &s.Plugins[i] {
+			installed = append(installed, record)
+		}
+	}
+	slices.SortFunc(installed, func(a, b Plugin) int { return cmp.Compare(a.Name, b.Name) })
+	return installed
+}
+
+// Put adds a record, in place of any of its name.
+func (s *State) Put(record Plugin) {
+	s.Delete(record.Name)
+	s.Plugins = append(s.Plugins, record)
+}
+
+// Delete takes away the records of a name.
+func (s *State) Delete(name string) {
+	s.Plugins = slices.DeleteFunc(s.Plugins, func(p Plugin) bool { return p.Name == name })
+}
+
 // ReadState reads plugins.json. A missing file is an empty state.
 func (d Dir) ReadState() (*State, error) {
 	text, err := durable.ReadText(d.StateFile())
@@ -71,38 +112,24 @@ func (d Dir) ReadState() (*State, error) {
 	}
 	var state State
 	if err := json.Unmarshal(text, &state); err != nil {
-		return nil, fmt.Errorf("%s %w (%w); mend it, or run `iva plugin sync`", d.StateFile(), ErrDamagedState, err)
+		return nil, damaged(d.StateFile(), err)
 	}
 	return &state, nil
 }
 
-// WriteState replaces plugins.json. It hangs on the lock, so that no one writes without it.
-func (l *Lock) WriteState(state *State) error {
-	slices.SortStableFunc(state.Plugins, func(a, b Plugin) int { return cmp.Compare(a.Name, b.Name) })
-	text, err := json.Marshal(state, json.Deterministic(true), jsontext.WithIndent("  "))
-	if err != nil {
-		return err
-	}
-	// A source may hold credentials.
-	return durable.WriteFile(l.dir.StateFile(), append(text, '\n'), 0o600)
+func damaged(file string, cause error) error {
+	return fmt.Errorf("%s %w (%w); mend it, or run `iva plugin sync`", file, ErrDamagedState, cause)
+}
+
+func (s *State) encode() ([]byte, error) {
+	slices.SortStableFunc(s.Plugins, func(a, b Plugin) int { return cmp.Compare(a.Name, b.Name) })
+	return encode(s)
+}
+
+func encode(value any) ([]byte, error) {
+	text, err := json.Marshal(value, json.Deterministic(true), jsontext.WithIndent("  "))
+	return append(text, '\n'), err
 }
 
 // Timestamp formats a time as Iva records it.
 func Timestamp(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }
-
-// Change edits the state under the lock, and writes it if edit reports a change.
-func (d Dir) Change(ctx context.Context, waiting func(message string), edit func(*State) (changed bool, err error)) (err error) {
-	lock, err := d.Lock(ctx, waiting)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, lock.Release()) }()
-	state, err := d.ReadState()
-	if err != nil {
-		return err
-	}
-	if changed, err := edit(state); err != nil || !changed {
-		return err
-	}
-	return lock.WriteState(state)
-}
