@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/marketplace-index/marketplace-index/internal/jsondoc"
+	"github.com/marketplace-index/marketplace-index/verify/extension/manifest"
 	"github.com/marketplace-index/marketplace-index/verify/plugin"
 	"github.com/marketplace-index/marketplace-index/verify/rule"
 )
@@ -21,8 +22,12 @@ type Found struct {
 // Judge combines an entry with what was found at its target. It does no I/O and
 // changes nothing, so one plugin can be judged for many entries at once.
 func (l *List) Judge(e *Entry, found Found) Result {
+	if l.File == manifest.File && found.Plugin != nil {
+		return JudgeAlone(found.Plugin)
+	}
 	r := Result{Name: e.Name, Kind: KindPlugin, Target: e.Target, Findings: slices.Clone(e.findings)}
 	log := rule.NewLog(clients...)
+	found.Plugin = e.meant(found.Plugin)
 	switch {
 	case found.Problem != nil:
 		e.reportProblem(log, found.Problem)
@@ -37,6 +42,11 @@ func (l *List) Judge(e *Entry, found Found) Result {
 	r.fillFrom(plugin.AboutOf(e.JSON))
 	l.reportSinks(log, e)
 	l.warnOfIvaCLI(log, e)
+	if found.Plugin != nil && found.Plugin.Extension != nil {
+		extendToHost(r.Findings[:len(e.findings)])
+		extendToHost(log.Findings())
+		r.addListed(e, found)
+	}
 	r.Findings = append(r.Findings, log.Findings()...)
 	return r.concluded()
 }
@@ -45,6 +55,10 @@ func (l *List) Judge(e *Entry, found Found) Result {
 func JudgeAlone(p *Plugin) Result {
 	r := Result{Name: p.Name, Kind: KindPlugin, Target: Target{Kind: TargetLocal, Path: "."}, Findings: slices.Clone(p.Findings)}
 	r.describe(p)
+	if p.Extension != nil {
+		r.addExtension(p, func(f Finding) Finding { return f })
+		r.Name = cmp.Or(r.Name, r.ID, unnamed)
+	}
 	return r.concluded()
 }
 
@@ -69,14 +83,14 @@ func (r *Result) dropSpelling(problem *Problem) {
 
 func (r Result) concluded() Result {
 	r.Clients = Verdicts{}
-	for _, client := range clients {
+	for _, client := range r.judges() {
 		r.Clients[client] = verdict(r.Findings, client)
 	}
 	if r.Clients[Iva] != Yes {
 		r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool { return f.Rule == rule.IvaCLI.ID })
 	}
 	for i, f := range r.Findings {
-		r.Findings[i].Entry, r.Findings[i].Severity = r.Name, f.Grade(r.WrittenFor(), false)
+		r.Findings[i].Entry, r.Findings[i].Severity = r.Name, r.grade(f)
 	}
 	slices.SortStableFunc(r.Findings, byPosition)
 	return r
@@ -163,15 +177,19 @@ func (e *Entry) adopt(found Found, differing []string) []Finding {
 		if (f.Rule == rule.ManifestName.ID || f.Rule == rule.ManifestNameless.ID) && slices.Contains(differing, f.File) {
 			continue
 		}
-		f.File = path.Join(found.Place.Dir, f.File)
-		if e.Target.Kind != TargetLocal {
-			f.Repository, f.Fix = cmp.Or(e.Target.URL, "npm:"+e.Target.Package), nil
-		} else if f.Fix != nil && f.Fix.Executable != "" {
-			f.Fix = &Fix{Executable: path.Join(found.Place.Dir, f.Fix.Executable)}
-		}
-		findings = append(findings, f)
+		findings = append(findings, e.moved(f, found.Place))
 	}
 	return findings
+}
+
+func (e *Entry) moved(f Finding, to Place) Finding {
+	f.File = path.Join(to.Dir, f.File)
+	if e.Target.Kind != TargetLocal {
+		f.Repository, f.Fix = cmp.Or(e.Target.URL, "npm:"+e.Target.Package), nil
+	} else if f.Fix != nil && f.Fix.Executable != "" {
+		f.Fix = &Fix{Executable: path.Join(to.Dir, f.Fix.Executable)}
+	}
+	return f
 }
 
 // reportSinks gives an entry the reason for which its list is refused, unless the entry is that reason.

@@ -102,9 +102,13 @@ func otherCase(fsys fs.FS, name string) string {
 type Request struct {
 	Dir   string
 	Entry *Entry
+	// AsExtension checks package.json as an extension's even if it declares none.
+	AsExtension bool
 }
 
-func (r Request) inner() plugin.Request { return plugin.Request{Dir: r.Dir, Entry: r.Entry.standIn()} }
+func (r Request) inner() plugin.Request {
+	return plugin.Request{Dir: r.Dir, Entry: r.Entry.standIn(), AsExtension: r.AsExtension}
+}
 
 // Inspect checks folders of one tree, in parallel and with as few fetches as it can.
 // It returns one plugin for each request.

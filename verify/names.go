@@ -40,8 +40,9 @@ type (
 
 // The values of those types.
 const (
-	Iva   = rule.Iva
-	Codex = rule.Codex
+	Iva         = rule.Iva
+	Codex       = rule.Codex
+	OpenChamber = rule.OpenChamber
 
 	Error   = rule.Error
 	Warning = rule.Warning

@@ -31,12 +31,9 @@ func decide(findings []Finding, c Client) (Finding, bool) {
 func Reason(r Result, c Client) (Finding, bool) { return decide(r.Findings, c) }
 
 // WrittenFor returns the clients whose losses are errors by default: Iva and Codex
-// for a plugin with an Agent Plugins manifest, otherwise Codex alone.
+// for a plugin with an Agent Plugins manifest, Codex alone for another, and OpenChamber for an extension.
 func (r Result) WrittenFor() []Client {
-	if r.Format == FormatPortable {
-		return []Client{Iva, Codex}
-	}
-	return []Client{Codex}
+	return slices.DeleteFunc(r.judges(), func(c Client) bool { return c == Iva && r.Format != FormatPortable })
 }
 
 // Regrade returns a copy of findings in which every loss in a demanded client is

@@ -1,10 +1,15 @@
 package verify
 
+import "github.com/marketplace-index/marketplace-index/verify/extension"
+
 // Kind tells what sort of package an entry holds.
 type Kind string
 
-// KindPlugin is an agent plugin in any of the manifest formats.
-const KindPlugin Kind = "plugin"
+// A folder that is both a plugin and an OpenChamber extension is a KindPlugin with an extension's fields too.
+const (
+	KindPlugin    Kind = "plugin"
+	KindExtension Kind = "extension"
+)
 
 // Result is all that is known about one declared entry.
 type Result struct {
@@ -18,6 +23,15 @@ type Result struct {
 	Contents    Contents  `json:"contents"`
 	Clients     Verdicts  `json:"clients"`
 	Findings    []Finding `json:"findings,omitempty"`
+
+	// ID is an extension's, if its manifest gives a valid one.
+	ID string `json:"id,omitempty"`
+	// Permissions names an extension's in the host's order. It is nil unless the host's parser accepts the manifest.
+	Permissions []string           `json:"permissions,omitzero"`
+	Extension   *extension.Summary `json:"extension,omitempty"`
+
+	// tooOld is the finding for a host that the extension's engines rule out.
+	tooOld *Finding
 }
 
 // TargetKind tells where an entry's files live.

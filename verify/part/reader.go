@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"slices"
 
 	"github.com/marketplace-index/marketplace-index/internal/jsondoc"
@@ -44,6 +45,24 @@ func (r Reader) JSON(name string) *rule.File {
 		data, r.err = nil, fmt.Errorf("%w: %q is over %d MiB", tree.ErrLimit, name, MaxFileBytes>>20)
 	}
 	return rule.ParseJSON(name, data)
+}
+
+// Start reads the first limit bytes of a regular file.
+func (r Reader) Start(name string, limit int64) []byte { return r.content(name, upTo(limit)) }
+
+// Resolve follows the symlinks in name, and returns an absent node if they lead nowhere or out of the folder.
+func (r Reader) Resolve(name string) Node {
+	if !r.Linked(name) {
+		return r.At(name)
+	}
+	inside, err := fs.Sub(r.fsys, r.dir)
+	if err == nil {
+		name, _, err = tree.Resolve(inside, name)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, tree.ErrOutside) && !errors.Is(err, tree.ErrLinkLoop) {
+		r.err = errors.Join(r.err, err)
+	}
+	return r.At(name)
 }
 
 func (r Reader) head(name string) *rule.File {

@@ -14,6 +14,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/marketplace-index/marketplace-index/internal/tree"
+	"github.com/marketplace-index/marketplace-index/verify/extension"
+	"github.com/marketplace-index/marketplace-index/verify/extension/manifest"
 	"github.com/marketplace-index/marketplace-index/verify/part"
 	"github.com/marketplace-index/marketplace-index/verify/rule"
 )
@@ -22,13 +24,15 @@ import (
 type Request struct {
 	Dir   string
 	Entry Entry
+	// AsExtension checks package.json as an extension's even if it declares none.
+	AsExtension bool
 }
 
 // Inspect checks all the folders at once, in parallel. Of a [tree.Lazy] it asks
 // once for the usual metadata, again only if a manifest names other files, and
 // once for the whole of the plugins that pass Iva's other checks.
 func Inspect(fsys fs.FS, requests []Request) ([]*Plugin, error) {
-	r := newRun(fsys, rule.Iva, rule.Codex)
+	r := newRun(fsys, rule.Iva, rule.Codex, rule.OpenChamber)
 	byDir, plugins := map[string]*Plugin{}, make([]*Plugin, len(requests))
 	// Entries that name one folder share its result, unless the first was shaped by its entry.
 	for range 2 {
@@ -69,7 +73,10 @@ func (r *run) begin(request Request) *inspection {
 	if r.scans[request.Dir] == nil {
 		r.scans[request.Dir] = sync.OnceValues(func() (*part.Folder, error) { return part.Scan(r.fsys, request.Dir, &r.budget) })
 	}
-	return &inspection{Request: request, folder: r.scans[request.Dir], log: rule.NewLog(r.clients...), entryLog: rule.NewLog(r.clients...)}
+	return &inspection{
+		Request: request, folder: r.scans[request.Dir], log: pluginLog(r.clients), entryLog: pluginLog(r.clients),
+		forHost: slices.Contains(r.clients, rule.OpenChamber),
+	}
 }
 
 // fill sets the plugins of the pending requests.
@@ -127,7 +134,10 @@ func inspect(fsys fs.FS, all []*inspection) error {
 	}{
 		{nil, (*inspection).scan},
 		{(*inspection).likelyFiles, (*inspection).chooseManifests},
+		{nil, (*inspection).recogniseExtension},
 		{(*inspection).partFiles, (*inspection).readParts},
+		{ofExtension((*extension.Check).Pages), inExtension((*extension.Check).ReadPages)},
+		{ofExtension((*extension.Check).Scripts), inExtension((*extension.Check).ReadScripts)},
 	}
 	for _, stage := range stages {
 		if err := prefetch(fsys, all, stage.needs); err != nil {
@@ -194,7 +204,8 @@ func IsMetadata(name string) bool {
 	within := func(folder string) bool { return strings.Contains("/"+dir, "/"+folder+"/") }
 	switch path.Ext(base) {
 	case ".json":
-		return base == PortableManifest || base == part.ServiceFile || strings.Contains(base, "mcp") || strings.Contains(base, "hooks") || path.Base(dir) == "hooks"
+		return base == manifest.File && !within(part.SkillsFolder) && !within("node_modules") ||
+			base == PortableManifest || base == part.ServiceFile || strings.Contains(base, "mcp") || strings.Contains(base, "hooks") || path.Base(dir) == "hooks"
 	case ".md":
 		return base == part.SkillFile || within(part.CommandsFolder) && !within(part.SkillsFolder)
 	}

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/marketplace-index/marketplace-index/internal/tree"
+	"github.com/marketplace-index/marketplace-index/verify/extension"
+	"github.com/marketplace-index/marketplace-index/verify/extension/manifest"
 	"github.com/marketplace-index/marketplace-index/verify/part"
 	"github.com/marketplace-index/marketplace-index/verify/rule"
 )
@@ -21,6 +23,10 @@ type inspection struct {
 	// views has two members when the clients choose different manifests.
 	views []view
 	parts part.Parts
+
+	// forHost asks that an extension be recognised; extension is nil if there is none.
+	forHost   bool
+	extension *extension.Check
 }
 
 // view is where some clients look for parts.
@@ -58,6 +64,9 @@ func (in *inspection) likelyFiles() []string {
 		names = append(names, PortableManifest)
 		guess.Servers, guess.Iva = append(guess.Servers, part.Source{Path: part.PortableMCP}), true
 	}
+	if in.forHost && in.reader.At(manifest.File).Exists() {
+		names = append(names, manifest.File)
+	}
 	if legacy, ok := in.firstLegacy(); ok {
 		names = append(names, legacy.File)
 	}
@@ -93,9 +102,10 @@ func (in *inspection) result() *Plugin {
 	if in.tooLarge != nil {
 		finding := rule.TreeUnchecked.Finding("the plugin is " + in.tooLarge.Error())
 		finding.File = "."
+		delete(finding.Effects, rule.OpenChamber) // no extension was recognised
 		return &Plugin{Findings: []rule.Finding{finding}, Circumstantial: errors.Is(in.tooLarge, part.ErrBudget)}
 	}
 	p := in.plugin // a copy, so that the folder's index can be freed
 	p.Findings, p.EntryFindings = in.log.Findings(), in.entryLog.Findings()
-	return &p
+	return in.withExtension(&p)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/marketplace-index/marketplace-index/internal/jsondoc"
 	"github.com/marketplace-index/marketplace-index/internal/tree"
+	"github.com/marketplace-index/marketplace-index/verify/extension"
 	"github.com/marketplace-index/marketplace-index/verify/part"
 	"github.com/marketplace-index/marketplace-index/verify/rule"
 )
@@ -48,6 +49,8 @@ type Plugin struct {
 	Findings  []rule.Finding           `json:"findings,omitempty"`
 	// EntryFindings point into the list, at keys of an entry that stands in for the manifest.
 	EntryFindings []rule.Finding `json:"entry_findings,omitempty"`
+	// Extension is set when package.json declares one. Without a Format, the folder is nothing else.
+	Extension *extension.Extension `json:"extension,omitempty"`
 	// Circumstantial is set when more than the folder's own files shaped the result.
 	Circumstantial bool `json:"circumstantial,omitempty"`
 }

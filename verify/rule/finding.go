@@ -13,6 +13,8 @@ type Client string
 const (
 	Iva   Client = "iva"
 	Codex Client = "codex"
+	// OpenChamber installs extensions, and only they get its verdict.
+	OpenChamber Client = "openchamber"
 )
 
 // Title returns the client's name as a sentence spells it.
@@ -22,6 +24,8 @@ func (c Client) Title() string {
 		return "Iva"
 	case Codex:
 		return "Codex"
+	case OpenChamber:
+		return "OpenChamber"
 	}
 	return string(c)
 }
@@ -64,6 +68,8 @@ type Finding struct {
 	Message    string            `json:"message"`
 	Remedy     string            `json:"remedy,omitempty"`
 	Effects    map[Client]Effect `json:"effects,omitempty"`
+	// Code is the client's own name for the fault, where it has one.
+	Code string `json:"code,omitempty"`
 	// Excerpt is the source line with secrets masked. It is never stored or served.
 	Excerpt string `json:"-"`
 	// Caret is the column within Excerpt, which differs from Column where a long line was cut.

@@ -175,9 +175,9 @@ var (
 	})
 	NameMismatch = define(Rule{
 		ID: "name-mismatch", Title: "The manifest's name differs from the entry's",
-		Effects: both(FailsToAdd),
+		Effects: effects{Iva: FailsToAdd, Codex: FailsToAdd, OpenChamber: FailsToAdd},
 		Explanation: "Both clients list the entry, then refuse to install a plugin that calls itself something else. Where a Codex, " +
-			"Claude or Cursor manifest has no name, the folder's name counts.",
+			"Claude or Cursor manifest has no name, the folder's name counts. An extension's entry must be named after its id.",
 		Remedy: "Give the entry and the manifest exactly the same name.",
 	})
 	IvaCLI = define(Rule{

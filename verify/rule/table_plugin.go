@@ -83,7 +83,7 @@ var (
 	})
 	TreeUnchecked = define(Rule{
 		ID: "tree-unchecked", Title: "The plugin is too large to check",
-		Effects:     effects{Iva: FailsToAdd, Codex: Unchecked},
+		Effects:     effects{Iva: FailsToAdd, Codex: Unchecked, OpenChamber: Unchecked},
 		Explanation: "The folder, or a file that a client would parse, is past the limits of the verifier itself.",
 		Remedy:      "Move the plugin into a folder that holds only what it needs.",
 	})
