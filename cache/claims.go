@@ -17,13 +17,23 @@ const (
 	ClaimPlugin    ClaimKind = "plugin"
 	ClaimSkill     ClaimKind = "skill"
 	ClaimNamespace ClaimKind = "namespace"
+	ClaimExtension ClaimKind = "extension"
+	ClaimCommand   ClaimKind = "command"
 )
 
 func insertClaims(id int64, e *Entry) (work []statement) {
 	if e.Name == "" {
 		return nil
 	}
-	work = append(work, insertClaim(id, ClaimPlugin, Fold(e.Name)))
+	if e.Kind != verify.KindExtension {
+		work = append(work, insertClaim(id, ClaimPlugin, Fold(e.Name)))
+	}
+	if e.Extension != nil && e.ID != "" {
+		work = append(work, insertClaim(id, ClaimExtension, e.ID))
+		for _, command := range e.Extension.Commands {
+			work = append(work, insertClaim(id, ClaimCommand, command))
+		}
+	}
 	for _, skill := range e.Contents.Skills {
 		work = append(work, insertClaim(id, ClaimSkill, strings.ToLower(skill.Name)))
 	}

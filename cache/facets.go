@@ -37,6 +37,12 @@ func facetsOf(e *Entry) string {
 	for client, verdict := range e.Clients {
 		facets = append(facets, facet(client, verdict), facet("", verdict))
 	}
+	if e.Extension != nil {
+		facets = append(facets, facet("kind", verify.KindExtension), facet("id", e.ID))
+	}
+	for _, permission := range e.Permissions {
+		facets = append(facets, facet("permission", permission))
+	}
 	c := &e.Contents
 	present := []bool{len(c.Skills) > 0, len(c.Servers) > 0, len(c.Services) > 0, len(c.Hooks) > 0, len(c.Commands) > 0, c.Code}
 	for i, part := range Parts() {
@@ -54,6 +60,12 @@ func (query *Query) facets() (facets []string) {
 	}
 	if query.Kind != "" {
 		facets = append(facets, facet("kind", query.Kind))
+	}
+	if query.ID != "" {
+		facets = append(facets, facet("id", query.ID))
+	}
+	if query.Permission != "" {
+		facets = append(facets, facet("permission", query.Permission))
 	}
 	if query.Has != "" {
 		facets = append(facets, facet("has", query.Has))

@@ -18,6 +18,8 @@ type Query struct {
 	Client  verify.Client
 	Verdict verify.Verdict
 	Kind    verify.Kind
+	// ID and Permission are an extension's.
+	ID, Permission string
 	// Has is one of [Parts].
 	Has    string
 	Limit  int // 0 for all

@@ -7,6 +7,7 @@ import (
 	"hash/crc32"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/marketplace-index/marketplace-index/verify"
 )
@@ -19,8 +20,11 @@ type Row struct {
 	MarketplaceHandle string          `json:"marketplace_id"`
 	Clients           verify.Verdicts `json:"clients"`
 	// Stale is set when the latest attempt at the entry or its list failed.
-	Stale       bool          `json:"stale"`
-	Kind        verify.Kind   `json:"kind"`
+	Stale bool        `json:"stale"`
+	Kind  verify.Kind `json:"kind"`
+	// ID and Permissions are an extension's, as in [verify.Result].
+	ID          string        `json:"id,omitempty"`
+	Permissions []string      `json:"permissions,omitzero"`
 	Version     string        `json:"version,omitempty"`
 	Description string        `json:"description,omitempty"`
 	Target      verify.Target `json:"source"`
@@ -54,7 +58,7 @@ func (m *Marketplace) Row(e *Entry) Row {
 
 func rowOf(e *Entry) *Row {
 	r := &Row{Name: e.Name, Clients: e.Clients, Stale: e.Stale, Kind: e.Kind, Version: e.Version, Description: e.Description,
-		Target: e.Target, Commit: e.Commit, Tree: e.Tree, Summary: e.Contents.Summary()}
+		Target: e.Target, Commit: e.Commit, Tree: e.Tree, Summary: e.Summary(), ID: e.ID, Permissions: e.Permissions}
 	for client, verdict := range e.Clients {
 		if finding, ok := verify.Reason(e.Result, client); ok && verdict != verify.Yes {
 			r.explain(client, Reason{finding.Rule, finding.Message})
@@ -71,9 +75,9 @@ func (r *Row) explain(client verify.Client, reason Reason) {
 }
 
 // texts are the plain fields of a packed row, in their stored order. Changing it needs a migration.
-func (r *Row) texts() [15]*string {
+func (r *Row) texts() [16]*string {
 	t := &r.Target
-	return [...]*string{&r.Name, (*string)(&r.Kind), &r.Version, &r.Description, &r.Commit, &r.Tree, &r.Summary,
+	return [...]*string{&r.Name, (*string)(&r.Kind), &r.Version, &r.Description, &r.Commit, &r.Tree, &r.Summary, &r.ID,
 		(*string)(&t.Kind), &t.URL, &t.Path, &t.Ref, &t.SHA, &t.Package, &t.Version, &t.Registry}
 }
 
@@ -92,11 +96,20 @@ func packRow(r *Row) []byte {
 	for _, text := range r.texts() {
 		put(*text)
 	}
+	put(packPermissions(r.Permissions))
 	for _, client := range slices.Sorted(maps.Keys(r.Clients)) {
 		put(string(client), string(r.Clients[client]), r.Reasons[client].Rule, r.Reasons[client].Message)
 	}
 	binary.LittleEndian.PutUint32(packed, crc32.ChecksumIEEE(packed[crc32.Size:]))
 	return packed
+}
+
+// packPermissions is empty only for nil, which differs from asking for nothing.
+func packPermissions(names []string) string {
+	if names == nil {
+		return ""
+	}
+	return " " + strings.Join(names, " ")
 }
 
 func unpackRow(packed []byte, r *Row) error {
@@ -115,6 +128,9 @@ func unpackRow(packed []byte, r *Row) error {
 	}
 	for _, text := range r.texts() {
 		*text = next()
+	}
+	if names := next(); names != "" {
+		r.Permissions = strings.Fields(names)
 	}
 	r.Clients = verify.Verdicts{}
 	for at < len(all) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/marketplace-index/marketplace-index/internal/source"
+	"github.com/marketplace-index/marketplace-index/verify"
 )
 
 // Scope says which lists a question is about, and who is asking.
@@ -21,6 +22,8 @@ type Scope struct {
 	Named []string
 	// Hidden are keys of lists to leave out.
 	Hidden []string
+	// Only, if set, leaves out entries of other kinds.
+	Only verify.Kind
 }
 
 // audience is how much of one list a scope sees.
@@ -79,10 +82,14 @@ func (s Scope) lists() statement {
 
 // entries is the condition that the entry e, of the list l, is in scope.
 func (s Scope) entries() statement {
-	if !s.PublicOnly {
-		return s.lists()
+	where := s.lists()
+	if s.Only != "" {
+		where = where.add(`AND instr(e.facets, ?)`, " "+facet("kind", s.Only)+" ")
 	}
-	return s.lists().add(`AND (e.private IS NOT 1 OR`).then(s.named()).add(`)`)
+	if !s.PublicOnly {
+		return where
+	}
+	return where.add(`AND (e.private IS NOT 1 OR`).then(s.named()).add(`)`)
 }
 
 // called is the condition that text is the name, handle or source of the list l.

@@ -125,6 +125,9 @@ func (e *Entry) Words() []string {
 		words.add(server.Name)
 	}
 	words.add(e.Contents.Commands...)
+	if e.Extension != nil {
+		words.add(e.Extension.Title).add(e.Extension.Commands...)
+	}
 	for _, skill := range e.Contents.Skills {
 		words.add(skill.Description)
 	}

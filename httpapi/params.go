@@ -9,6 +9,7 @@ import (
 
 	"github.com/marketplace-index/marketplace-index/cache"
 	"github.com/marketplace-index/marketplace-index/verify"
+	"github.com/marketplace-index/marketplace-index/verify/extension/manifest"
 )
 
 // Rows in a page.
@@ -68,9 +69,11 @@ func pluginQuery(r *http.Request, scope cache.Scope) (cache.Query, error) {
 		Scope:       scope,
 		Text:        p.text("q"),
 		Marketplace: p.text("marketplace"),
-		Client:      oneOf(p, "client", verify.Iva, verify.Codex),
+		Client:      oneOf(p, "client", verify.Iva, verify.Codex, verify.OpenChamber),
 		Verdict:     oneOf(p, "verdict", verify.Yes, verify.No, verify.Unknown),
-		Kind:        oneOf(p, "kind", verify.KindPlugin),
+		Kind:        oneOf(p, "kind", verify.KindPlugin, verify.KindExtension),
+		ID:          p.text("id"),
+		Permission:  oneOf(p, "permission", manifest.AllPermissions()...),
 		Has:         oneOf(p, "has", cache.Parts()...),
 		Limit:       p.limit(),
 		Cursor:      p.text("cursor"),

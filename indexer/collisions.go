@@ -65,9 +65,13 @@ func collisionsOver(claim cache.Claim) []Collision {
 		return []Collision{newCollision(ListName, claim.Name, members)}
 	case claim.Kind == cache.ClaimPlugin:
 		return nameCollisions(members, namesakes)
+	case claim.Kind == cache.ClaimExtension:
+		return []Collision{newCollision(ExtensionID, claim.Name, members)}
 	case len(namesakes) == 1:
 		// Namesakes are never installed together, and already collide by name.
 		return nil
+	case claim.Kind == cache.ClaimCommand:
+		return []Collision{newCollision(SlashCommand, claim.Name, members)}
 	case claim.Kind == cache.ClaimSkill:
 		return []Collision{newCollision(SkillName, claim.Name, members)}
 	}

@@ -20,11 +20,13 @@ const (
 	ListName       CollisionKind = "list-name"       // several lists of one name
 	SkillName      CollisionKind = "skill-name"      // one skill name in plugins of different names
 	CodeNamespace  CollisionKind = "code-namespace"  // plugins with code whose names fold to one namespace
+	ExtensionID    CollisionKind = "extension-id"    // extensions of one id
+	SlashCommand   CollisionKind = "slash-command"   // one slash command in extensions of different names
 )
 
 // CollisionKinds returns every kind.
 func CollisionKinds() []CollisionKind {
-	return []CollisionKind{PluginName, DuplicateEntry, SimilarName, ListName, SkillName, CodeNamespace}
+	return []CollisionKind{PluginName, DuplicateEntry, SimilarName, ListName, SkillName, CodeNamespace, ExtensionID, SlashCommand}
 }
 
 // claim returns the space of names in which this kind arises.
@@ -38,6 +40,10 @@ func (k CollisionKind) claim() cache.ClaimKind {
 		return cache.ClaimSkill
 	case CodeNamespace:
 		return cache.ClaimNamespace
+	case ExtensionID:
+		return cache.ClaimExtension
+	case SlashCommand:
+		return cache.ClaimCommand
 	}
 	return ""
 }
@@ -72,6 +78,10 @@ func (c Collision) String() string {
 		return fmt.Sprintf("the skill %s is in %s", c.Name, c.join(c.entryOf))
 	case CodeNamespace:
 		return fmt.Sprintf("%s share the code namespace %s", c.join(c.entryOf), c.Name)
+	case ExtensionID:
+		return fmt.Sprintf("the extension id %s is that of %s (%s)", c.Name, c.join(c.entryOf), c.files())
+	case SlashCommand:
+		return fmt.Sprintf("the command /%s is in %s", c.Name, c.join(c.entryOf))
 	case SimilarName:
 	}
 	return c.join(c.entryOf) + " differ only in case or punctuation"

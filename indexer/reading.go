@@ -139,7 +139,7 @@ func (r *reading) whole(ctx context.Context, files *Files) (_ *cache.Snapshot, e
 			return nil, err
 		}
 	}
-	if r.list, err = verify.ReadList(files.FS, r.origin()); err != nil {
+	if r.list, err = verify.ReadSource(files.FS, r.origin()); err != nil {
 		return nil, err
 	}
 	r.entries = make([]cache.Entry, len(r.list.Entries))

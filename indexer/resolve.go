@@ -103,9 +103,9 @@ func onePerList(rows []cache.Row) []cache.Row {
 
 // firstUsable picks among one list's entries of a name as the clients do.
 func firstUsable[T any](entries []T, verdicts func(T) verify.Verdicts) T {
-	for _, client := range []verify.Client{verify.Iva, verify.Codex} {
+	for _, client := range []verify.Client{verify.Iva, verify.Codex, verify.OpenChamber} {
 		for _, e := range entries {
-			if verdicts(e)[client] != verify.No {
+			if verdict, judged := verdicts(e)[client]; judged && verdict != verify.No {
 				return e
 			}
 		}

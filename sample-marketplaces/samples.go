@@ -14,7 +14,7 @@ import (
 	"slices"
 )
 
-//go:embed all:starter all:community all:faulty
+//go:embed all:starter all:community all:faulty extensions/hello-panel
 var files embed.FS
 
 // Names names the samples: a healthy list, one that collides with it, and one with typical faults.
@@ -30,6 +30,12 @@ func FS(name string) (fs.FS, error) {
 	}
 	return fs.Sub(files, name)
 }
+
+// ExtensionID is the id of the sample OpenChamber extension.
+const ExtensionID = "hello-panel"
+
+// Extension is that extension's tree.
+func Extension() (fs.FS, error) { return fs.Sub(files, "extensions/"+ExtensionID) }
 
 // Unpack writes the samples into folder, over any earlier copy, and returns their paths.
 func Unpack(folder string) ([]string, error) {

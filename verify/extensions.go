@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/marketplace-index/marketplace-index/internal/tree"
 	"github.com/marketplace-index/marketplace-index/verify/extension/manifest"
@@ -87,6 +88,18 @@ func (r *Result) addListed(e *Entry, found Found) {
 		log.Add(rule.NameMismatch, e.at("name"), "the entry is named %q, but the extension's id is %q", e.Name, r.ID)
 		r.Findings = append(r.Findings, log.Findings()...)
 	}
+}
+
+// Summary names the contents in one line.
+func (r Result) Summary() string {
+	groups := []string{r.Contents.Summary()}
+	if r.Extension != nil {
+		groups = append(groups, "extension")
+	}
+	if len(r.Permissions) > 0 {
+		groups = append(groups, "permissions: "+strings.Join(r.Permissions, ", "))
+	}
+	return strings.TrimPrefix(strings.Join(groups, "; "), "; ")
 }
 
 // judges returns the clients that give the result a verdict.

@@ -66,8 +66,8 @@ func TestEveryRuleHasAFixtureAndItsTexts(t *testing.T) {
 	for _, fix := range extensionFixtures() {
 		covered[fix.rule] = true
 	}
-	// The first is raised by the linter against an earlier commit; zips have tests of their own.
-	covered["extension-reapproval"], covered["extension-zip"], covered["extension-zip-unsafe"] = true, true, true
+	// Zips have tests of their own.
+	covered["extension-zip"], covered["extension-zip-unsafe"] = true, true
 	for _, r := range verify.Rules() {
 		if !covered[r.ID] {
 			t.Errorf("%s has no fixture", r.ID)

@@ -11,7 +11,7 @@ import (
 )
 
 func (a *app) initCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "init [FOLDER]", Short: "Start a marketplace or a plugin that lints clean", Args: cobra.MaximumNArgs(1)}
+	cmd := &cobra.Command{Use: "init [FOLDER]", Short: "Start a marketplace, a plugin or an extension that lints clean", Args: cobra.MaximumNArgs(1)}
 	kind := cmd.Flags().String("kind", scaffold.Marketplace, "what to start: "+strings.Join(scaffold.Kinds(), ", "))
 	name := cmd.Flags().String("name", "", "its `name` (default: made from the folder's)")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {

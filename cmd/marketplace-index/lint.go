@@ -47,8 +47,8 @@ func (f *lintFlags) addDiff(cmd *cobra.Command) {
 
 func (a *app) lintCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "lint [PATH|SOURCE]", Short: "Check that a marketplace or a plugin installs", Args: cobra.MaximumNArgs(1),
-		Long: "Check a marketplace or a lone plugin in a folder, a zip or a git source; by default, the one around the working folder.\n" +
+		Use: "lint [PATH|SOURCE]", Short: "Check that a marketplace, a plugin or an extension installs", Args: cobra.MaximumNArgs(1),
+		Long: "Check a marketplace or a lone plugin or OpenChamber extension in a folder, a zip or a git source; by default, the one around the working folder.\n" +
 			"Exits 1 on errors, and otherwise 2 if something could not be checked.",
 	}
 	f := &lintFlags{format: cli.FormatFlag(cmd, "sarif", "github")}
@@ -56,6 +56,7 @@ func (a *app) lintCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&f.notes, "notes", false, "show notes too")
 	cmd.Flags().StringVar(&f.Base, "base", "", "report only what is new since this git `ref`, and what changed for users")
 	cmd.Flags().StringArrayVar(&f.Against, "against", nil, "report names that this other `source` or index URL has too; may be repeated")
+	cli.HostVersionFlag(cmd, &f.HostVersion)
 	cmd.Flags().BoolVar(&f.fix, "fix", false, "apply the repairs that are beyond doubt")
 	f.addDiff(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

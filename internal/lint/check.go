@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 
 	"github.com/marketplace-index/marketplace-index/cache"
 	"github.com/marketplace-index/marketplace-index/indexer"
@@ -30,9 +31,9 @@ var errNothing = errors.New("nothing to lint")
 
 // check tries each kind of thing that a target can be.
 func (l *Linter) check(ctx context.Context, t *target.Target) (*checked, error) {
-	for _, kind := range []func(context.Context, *target.Target) (*checked, error){l.checkList, l.checkPlugin} {
+	for _, kind := range []func(context.Context, *target.Target) (*checked, error){l.checkDemandedExtension, l.checkList, l.checkPackage} {
 		if c, err := kind(ctx, t); !errors.Is(err, errNothing) {
-			return c, err
+			return l.forHost(c), err
 		}
 	}
 	return nil, fmt.Errorf("%w in %s: %s", errNothing, cmp.Or(t.Source.Folder, t.Source.String()), whyNothing(t))
@@ -44,10 +45,14 @@ func whyNothing(t *target.Target) string {
 			return "clients do not read " + name + "; move it to " + verify.ListFile
 		}
 	}
-	return "it has no " + verify.ListFile + " and no plugin.json, or git ignores them; `marketplace-index init` starts either"
+	return "it has no " + verify.ListFile + " and no plugin.json or extension's package.json, or git ignores them; `marketplace-index init` starts any of them"
 }
 
 func (l *Linter) checkList(ctx context.Context, t *target.Target) (*checked, error) {
+	// The crawler would take a lone extension for a list of one.
+	if !target.Holds(t.FS, verify.ListFiles) {
+		return nil, errNothing
+	}
 	// A clone may use the names that are reserved for its origin.
 	src := t.Source
 	src.URL = t.Origin
@@ -62,15 +67,19 @@ func (l *Linter) checkList(ctx context.Context, t *target.Target) (*checked, err
 	return &checked{Target: t, list: list, entries: snapshot.Entries, findings: findings}, err
 }
 
-func (*Linter) checkPlugin(_ context.Context, t *target.Target) (*checked, error) {
-	if !target.Holds(t.FS, target.Manifests) {
+func (l *Linter) checkPackage(_ context.Context, t *target.Target) (*checked, error) {
+	demanded := slices.Contains(l.Clients, verify.OpenChamber)
+	if !target.Holds(t.FS, target.Manifests) && !demanded && !declaresExtension(t) {
 		return nil, errNothing
 	}
-	plugins, err := verify.Inspect(t.FS, []verify.Request{{Dir: "."}})
+	plugins, err := verify.Inspect(t.FS, []verify.Request{{Dir: ".", AsExtension: demanded}})
 	if err != nil {
 		return nil, err
 	}
 	entry := cache.Entry{Result: verify.JudgeAlone(plugins[0]), Dir: "."}
+	if entry.Extension != nil {
+		entry.Result = entry.With(zipFindings(t)...)
+	}
 	findings, err := repository.Check(t.FS, nil)
 	for i := range findings {
 		findings[i].Entry = entry.Name

@@ -25,6 +25,8 @@ import (
 type Options struct {
 	// Clients must each install everything whole. They replace those of the configuration.
 	Clients []verify.Client
+	// HostVersion, if set, is the version of OpenChamber that extensions must install in.
+	HostVersion string
 	// Offline accepts that remote entries stay unchecked.
 	Offline bool
 	// ConfigFile is read instead of the target's own configuration.
@@ -95,6 +97,7 @@ func (l *Linter) Report(ctx context.Context) (*report.Report, error) {
 	for _, message := range l.config.Strays(now.names()) {
 		l.warn(message)
 	}
+	l.warnOfIdleClients(now)
 	now.findings = append(now.findings, untracked(l.target, now)...)
 	r := l.reportOf(now)
 	r.FromHere, r.FromTop = l.target.Paths()

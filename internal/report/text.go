@@ -22,6 +22,7 @@ func (r *Report) PrintText(out *term.Printer, withNotes bool) {
 		out.Table(r.table())
 		out.Linef("")
 	}
+	r.printPermissions(out)
 	for _, f := range r.bySeverity(withNotes, verify.Note, verify.Warning, verify.Error) {
 		PrintFinding(out, f.from(r.FromHere))
 		out.Linef("")
@@ -44,7 +45,7 @@ func (r *Report) table() [][]term.Text {
 		for _, client := range clients {
 			row = append(row, Verdict(cmp.Or(entry.Clients[client], "-")))
 		}
-		rows = append(rows, append(row, term.Plain(term.Shorten(entry.Contents.Summary(), 60))))
+		rows = append(rows, append(row, term.Plain(term.Shorten(entry.Summary(), 60))))
 	}
 	return rows
 }

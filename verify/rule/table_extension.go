@@ -89,9 +89,4 @@ var (
 			"Names with `..`, absolute or repeated names and symlinks are refused.",
 		Remedy: "Make the zip with `iva extension pack`.",
 	})
-	ExtensionReapproval = define(Rule{
-		ID: "extension-reapproval", Title: "Users will be asked to approve the extension again",
-		Explanation: "After a new permission, or any change to the scope of one, the extension is inactive until the user approves it.",
-		Remedy:      "Say why in the release notes, or keep the permissions as they were.",
-	})
 )

@@ -83,6 +83,9 @@ func (c *comparison) entry(old, e cache.Entry) error {
 	if old.Dir == "" || e.Dir == "" {
 		return nil
 	}
+	if old.Extension != nil && e.Extension != nil {
+		return c.extension(old, e)
+	}
 	if old.Version != e.Version {
 		c.add(e.Name, "version", "version %s, was %s", cmp.Or(e.Version, "none"), cmp.Or(old.Version, "none"))
 		return nil
@@ -108,18 +111,23 @@ func home(t verify.Target) string {
 	return strings.Join([]string{string(t.Kind), t.Registry, t.Package}, " ")
 }
 
-func (c *comparison) content(old, e cache.Entry) error {
+func (c *comparison) filesDiffer(old, e cache.Entry) (bool, error) {
 	hashable := old.Target.Kind != verify.TargetNPM && e.Target.Kind != verify.TargetNPM
 	if !hashable || e.Target.Kind == verify.TargetGit && old.Commit == e.Commit && old.Dir == e.Dir {
-		return nil
+		return false, nil
 	}
 	before, err := c.then.Hash(old)
 	if err != nil {
-		return err
+		return false, err
 	}
 	after, err := c.now.Hash(e)
+	return err == nil && before != after, err
+}
+
+func (c *comparison) content(old, e cache.Entry) error {
+	differ, err := c.filesDiffer(old, e)
 	switch {
-	case err != nil || before == after:
+	case !differ:
 	case e.Version == "":
 		c.add(e.Name, "content", "its files changed, and it has no version")
 	default:

@@ -131,7 +131,7 @@ func clashesOf(c indexer.Collision) (clashes []Clash) {
 		var rivals []string
 		for _, theirs := range c.Members {
 			// Namesakes have a collision of their own, which covers their skills and namespace.
-			echo := theirs.Plugin == ours.Plugin && c.Kind != indexer.PluginName && c.Kind != indexer.ListName
+			echo := theirs.Plugin == ours.Plugin && c.Kind != indexer.PluginName && c.Kind != indexer.ListName && c.Kind != indexer.ExtensionID
 			if theirs.MarketplaceSource != ownKey && !echo {
 				rivals = append(rivals, strings.TrimPrefix(theirs.Plugin+" in "+theirs.MarketplaceSource, " in "))
 			}
@@ -151,6 +151,10 @@ func describe(c indexer.Collision, ours indexer.Member) string {
 		return fmt.Sprintf("the skill %q is also in", c.Name)
 	case indexer.CodeNamespace:
 		return fmt.Sprintf("the code namespace %q is also that of", c.Name)
+	case indexer.ExtensionID:
+		return fmt.Sprintf("the id %q is also that of", c.Name)
+	case indexer.SlashCommand:
+		return fmt.Sprintf("the command /%s is also in", c.Name)
 	case indexer.SimilarName:
 		return fmt.Sprintf("the name %q differs only in case or punctuation from", ours.Plugin)
 	default:

@@ -20,6 +20,7 @@ import (
 const (
 	Marketplace = "marketplace"
 	Plugin      = "plugin"
+	Extension   = "extension"
 )
 
 // files holds contents by slash-separated name.
@@ -29,6 +30,7 @@ type files map[string]string
 var starters = map[string]func(existing fs.FS, name string) (files, error){
 	Marketplace: marketplaceFiles,
 	Plugin:      pluginFiles,
+	Extension:   extensionFiles,
 }
 
 // Kinds returns what [Start] can start.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/marketplace-index/marketplace-index/internal/lint/worktree"
 	"github.com/marketplace-index/marketplace-index/verify"
+	"github.com/marketplace-index/marketplace-index/verify/extension/manifest"
 	"github.com/marketplace-index/marketplace-index/verify/plugin"
 )
 
@@ -16,7 +17,7 @@ import (
 var Manifests = []string{plugin.CodexManifest, plugin.ClaudeManifest, plugin.CursorManifest, plugin.PortableManifest}
 
 // Markers are the files by which the root of a target is known, in groups. A list outranks the packages inside it.
-var Markers = [][]string{verify.ListFiles, Manifests}
+var Markers = [][]string{verify.ListFiles, Manifests, {manifest.File}}
 
 // Holds reports whether any of the names is in fsys.
 func Holds(fsys fs.FS, names []string) bool {

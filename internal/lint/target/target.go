@@ -31,6 +31,9 @@ type Target struct {
 	View       *worktree.View
 	// Origin is the URL of the repository that users get the files from, if known. It may hold credentials.
 	Origin string
+	// Zip is the archive itself, if the target is one. Unsafe tells that FS is empty because it could not be opened.
+	Zip    *io.SectionReader
+	Unsafe bool
 	// GitErr says why a work tree had to be read as a plain folder.
 	GitErr error
 	io.Closer
@@ -121,7 +124,7 @@ func realPath(name string) (string, error) {
 
 // WithFiles returns the same target holding other files, such as an earlier commit's. It needs no closing.
 func (t *Target) WithFiles(files fs.FS) *Target {
-	return &Target{FS: files, Source: t.Source, Origin: t.Origin}
+	return &Target{FS: files, Source: t.Source, Origin: t.Origin, Zip: t.Zip, Unsafe: t.Unsafe}
 }
 
 // Paths returns the way to the target's root from the working folder, and from the

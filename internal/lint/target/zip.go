@@ -4,14 +4,20 @@ import (
 	"archive/zip"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+	"testing/fstest"
 
 	"github.com/marketplace-index/marketplace-index/internal/source"
 	"github.com/marketplace-index/marketplace-index/internal/tree"
+	"github.com/marketplace-index/marketplace-index/verify"
+	"github.com/marketplace-index/marketplace-index/verify/extension/manifest"
+	"github.com/marketplace-index/marketplace-index/verify/plugin"
 )
 
 func isZipName(name string) bool { return strings.EqualFold(filepath.Ext(name), ".zip") }
@@ -21,14 +27,27 @@ func openZip(name string, size int64) (*Target, error) {
 	if err != nil {
 		return nil, err
 	}
+	archive := io.NewSectionReader(file, 0, size)
 	files, err := unwrapped(file, size)
+	if err != nil && holdsPackage(archive) {
+		return &Target{FS: fstest.MapFS{}, Source: source.Source{Folder: name}, Zip: archive, Unsafe: true, Closer: file}, nil
+	}
 	if errors.Is(err, zip.ErrFormat) && !isZipName(name) {
 		err = errors.New("not a zip, nor a list or manifest where clients look for one; name the folder instead")
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", name, err), file.Close())
 	}
-	return &Target{FS: files, Source: source.Source{Folder: name}, Closer: file}, nil
+	return &Target{FS: files, Source: source.Source{Folder: name}, Zip: archive, Closer: file}, nil
+}
+
+// holdsPackage tells by its names alone that an archive is an extension's, whose refusal is a finding.
+func holdsPackage(archive *io.SectionReader) bool {
+	reader, _ := zip.NewReader(archive, archive.Size()) // unsafe names give an error and a reader
+	has := func(base string) bool {
+		return slices.ContainsFunc(reader.File, func(f *zip.File) bool { return path.Base(f.Name) == base })
+	}
+	return reader != nil && has(manifest.File) && !has(plugin.PortableManifest) && !has(path.Base(verify.ListFile))
 }
 
 // unwrapped looks inside the one folder that forges and file managers put around an archive's contents.

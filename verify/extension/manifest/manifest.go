@@ -147,7 +147,7 @@ func (p *parser) isBare(root node) bool {
 			root.get(blockKey).coded(code).is(jsondoc.Object)
 			return false
 		}
-		if rule.Meant(root.Value, member.Key, []string{blockKey}) != "" {
+		if meantFor(root.Value, member.Key, []string{blockKey}) != "" {
 			p.fail(rule.ExtensionManifest, p.file.Key(member), code, "%q is missing; did you mean it by %q?", blockKey, member.Key).Rewrite(member.KeySpan, blockKey)
 			return false
 		}

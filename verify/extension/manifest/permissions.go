@@ -24,6 +24,12 @@ func (p Permission) String() string {
 	return strings.TrimSuffix(p.Sentence, ".") + ": " + strings.Join(p.Scope, ", ")
 }
 
+// AllPermissions returns the names that a [Permission] can have, in the host's order.
+func AllPermissions() []string {
+	return append(slices.Clone(declarable), "conversation", "service", "network", "filesystem", "origins", "transcript",
+		"sessionControl", "sessionAnswers", "instructions", "skills", "opencodePlugin", "opencode", "links", "wake", "marks")
+}
+
 // Names returns the names of permissions. It is nil only for nil.
 func Names(permissions []Permission) []string {
 	if permissions == nil {

@@ -126,7 +126,7 @@ func object(closed bool, fields []field) shape {
 		n.log.CheckRepeats(rule.ExtensionManifest, n.file, n.Value)
 		for _, member := range n.Members() {
 			if !slices.Contains(known, member.Key) {
-				n.unknownKey(member, rule.Meant(n.Value, member.Key, known), closed)
+				n.unknownKey(member, meantFor(n.Value, member.Key, known), closed)
 			}
 		}
 	}
@@ -307,4 +307,12 @@ func exactlyWith(key, other, value string) shape {
 			must(key, anything).check(n)
 		}
 	}
+}
+
+// meantFor returns the known key, absent from object, that an unknown key is a slip for.
+func meantFor(object *jsondoc.Value, key string, known []string) string {
+	if meant := rule.Nearest(key, known); object.Get(meant) == nil {
+		return meant
+	}
+	return ""
 }
