@@ -15,6 +15,7 @@ import (
 	"github.com/klauspost/compress/gzhttp"
 
 	"github.com/marketplace-index/marketplace-index/cache"
+	"github.com/marketplace-index/marketplace-index/httpapi/pages"
 	"github.com/marketplace-index/marketplace-index/httpapi/protocol"
 )
 
@@ -37,11 +38,12 @@ type api struct {
 	scope cache.Scope
 	log   *slog.Logger
 	root  rootMemo
+	pages pages.Live
 }
 
-// NewHandler returns the API over db.
+// NewHandler returns the API and the catalogue's pages over db.
 func NewHandler(db *cache.DB, opts Options) http.Handler {
-	a := &api{db: db, scope: opts.Visible, log: cmp.Or(opts.Log, slog.Default())}
+	a := &api{db: db, scope: opts.Visible, log: cmp.Or(opts.Log, slog.Default()), pages: pages.Live{DB: db, Scope: opts.Visible}}
 	router := chi.NewRouter()
 	// Wildcards, because a list's source holds slashes.
 	for pattern, answer := range map[string]endpoint{
@@ -58,6 +60,10 @@ func NewHandler(db *cache.DB, opts Options) http.Handler {
 	} {
 		router.Get(pattern, a.serve(answer))
 		router.Head(pattern, a.serve(answer))
+	}
+	for _, pattern := range pages.Routes() {
+		router.Get(pattern, a.page)
+		router.Head(pattern, a.page)
 	}
 	router.NotFound(func(w http.ResponseWriter, _ *http.Request) {
 		newProblem(http.StatusNotFound, "no such route; /v1/openapi.json lists them").write(w)

@@ -56,7 +56,7 @@ func published(t *testing.T, db *cache.DB, scope cache.Scope) string {
 	check(t, protocol.Write(t.Context(), db, scope, func(_ string, data []byte) error {
 		_, err := all.Write(data)
 		return err
-	}))
+	}, nil))
 	return all.String()
 }
 

@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -12,9 +13,11 @@ import (
 // endpoint answers a request with a document, or with an error that becomes a problem.
 type endpoint func(*http.Request) (document, error)
 
-// document is a JSON reply.
+// document is a reply.
 type document struct {
 	body []byte
+	// mediaType is empty for JSON.
+	mediaType string
 	// tag is the ETag's value: a hash of the body, so it holds across restarts and replicas.
 	tag string
 	// caching is the Cache-Control header.
@@ -38,15 +41,19 @@ func (a *api) serve(answer endpoint) http.HandlerFunc {
 			a.problemFor(r, err).write(w)
 			return
 		}
-		// Weak, since one tag covers the compressed and the plain body.
-		w.Header().Set("ETag", `W/"`+doc.tag+`"`)
-		w.Header().Set("Cache-Control", doc.caching)
-		if holds(r, doc.tag) {
-			w.WriteHeader(http.StatusNotModified)
-			return
-		}
-		send(w, http.StatusOK, "application/json", doc.body)
+		doc.write(w, r)
 	}
+}
+
+func (doc document) write(w http.ResponseWriter, r *http.Request) {
+	// Weak, since one tag covers the compressed and the plain body.
+	w.Header().Set("ETag", `W/"`+doc.tag+`"`)
+	w.Header().Set("Cache-Control", doc.caching)
+	if holds(r, doc.tag) {
+		w.WriteHeader(http.StatusNotModified)
+		return
+	}
+	send(w, http.StatusOK, cmp.Or(doc.mediaType, "application/json"), doc.body)
 }
 
 // holds reports whether the client already has the reply with this tag.

@@ -25,7 +25,7 @@ func main() {
 func (a *app) rootCommand() *cobra.Command {
 	root := cli.Group("marketplace-index", "Index, verify and lint agent plugin marketplaces",
 		a.lintCommand(), a.explainCommand(), a.pinCommand(), a.initCommand(),
-		a.convertCommand(), a.crawlCommand(), a.serveCommand())
+		a.convertCommand(), a.crawlCommand(), a.serveCommand(), a.exportCommand())
 	flags := root.PersistentFlags()
 	flags.BoolVar(&a.git.Offline, "offline", false, "use no network")
 	flags.IntVar(&a.git.PerHost, "per-host", gitfs.DefaultPerHost, "most `requests` to one host at once")

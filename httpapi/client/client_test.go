@@ -70,7 +70,7 @@ func writeFile(folder, path string, data []byte) error {
 
 func export(t testing.TB, db *cache.DB) string {
 	folder := t.TempDir()
-	check(t, protocol.Write(t.Context(), db, cache.Scope{}, func(path string, data []byte) error { return writeFile(folder, path, data) }))
+	check(t, protocol.Write(t.Context(), db, cache.Scope{}, func(path string, data []byte) error { return writeFile(folder, path, data) }, nil))
 	return folder
 }
 

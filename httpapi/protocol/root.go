@@ -19,12 +19,13 @@ const Version = 1
 
 // Paths under an index's base.
 const (
-	RootPath    = "v1/index.json"
-	PluginsPath = "v1/plugins"
+	RootPath     = "v1/index.json"
+	PluginsPath  = "v1/plugins"
+	ShardsFolder = "v1/shards/"
 )
 
 // ShardPath returns the path of the file with this hash.
-func ShardPath(hash string) string { return "v1/shards/" + hash + ".json" }
+func ShardPath(hash string) string { return ShardsFolder + hash + ".json" }
 
 // Root is the one file of an index that changes.
 type Root struct {

@@ -1,6 +1,7 @@
 package protocol
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,17 +12,21 @@ import (
 
 // Write hands put every file of a static index of the lists in scope. The root
 // comes last, so a reader finds nothing missing if put stores files in order.
-// The same lists give the same bytes.
-func Write(ctx context.Context, db *cache.DB, scope cache.Scope, put func(path string, data []byte) error) error {
+// The same lists give the same bytes. Visit, unless nil, sees each list as it was written.
+func Write(ctx context.Context, db *cache.DB, scope cache.Scope, put func(path string, data []byte) error, visit func(*cache.Snapshot) error) error {
 	lists, err := db.Marketplaces(ctx, scope)
 	if err != nil {
 		return err
 	}
-	w := writer{put: put, root: Root{Version: Version, Lists: []List{}}, catalog: Catalog{Plugins: []cache.Searchable{}}}
+	w := writer{put: put, root: Root{Version: Version, Lists: []List{}}}
+	w.catalog.WriteString(`{"plugins":[`)
 	for i := range lists {
 		snapshot, err := db.SnapshotIn(ctx, scope, lists[i].ID)
 		if err == nil {
 			err = w.add(snapshot)
+		}
+		if err == nil && visit != nil {
+			err = visit(snapshot)
 		}
 		if err != nil && !errors.Is(err, cache.ErrNotFound) { // not found: removed just now
 			return err
@@ -31,24 +36,31 @@ func Write(ctx context.Context, db *cache.DB, scope cache.Scope, put func(path s
 }
 
 type writer struct {
-	put     func(path string, data []byte) error
-	root    Root
-	catalog Catalog
+	put  func(path string, data []byte) error
+	root Root
+	// catalog is a [Catalog], encoded as it grows, which takes a fraction of the memory.
+	catalog bytes.Buffer
 }
 
 func (w *writer) add(s *cache.Snapshot) (err error) {
 	var shard Shard
 	if !s.CheckedAt.IsZero() {
-		shard, err = w.putShard(s.Encode())
+		if shard, err = w.putShard(s.Encode()); err != nil {
+			return err
+		}
 	}
 	w.root.Lists = append(w.root.Lists, listOf(&s.Marketplace, shard))
 	// An outage belongs in the root alone, or it would change the catalog's hash.
-	s.Error = ""
+	list := s.Marketplace
+	list.Error = ""
 	for i := range s.Entries {
-		e := &s.Entries[i]
-		w.catalog.Plugins = append(w.catalog.Plugins, cache.Searchable{Row: s.Row(e), Words: strings.Join(e.Words(), " ")})
+		row, err := json.Marshal(cache.Searchable{Row: list.Row(&s.Entries[i]), Words: strings.Join(s.Entries[i].Words(), " ")})
+		if err != nil {
+			return err
+		}
+		w.catalog.Write(append(row, ','))
 	}
-	return err
+	return nil
 }
 
 func (w *writer) putShard(data []byte) (Shard, error) {
@@ -56,11 +68,8 @@ func (w *writer) putShard(data []byte) (Shard, error) {
 	return shard, w.put(ShardPath(shard.Hash), data)
 }
 
-func (w *writer) finish() error {
-	catalog, err := json.Marshal(w.catalog)
-	if err != nil {
-		return err
-	}
+func (w *writer) finish() (err error) {
+	catalog := append(bytes.TrimSuffix(w.catalog.Bytes(), []byte(",")), "]}"...)
 	if w.root.Catalog, err = w.putShard(catalog); err != nil {
 		return err
 	}
