@@ -12,6 +12,8 @@ type Query struct {
 	Scope
 	// Text is whatever a user typed. Each of its words must begin a word of the entry.
 	Text string
+	// Ranked puts the rows that install most widely first even without Text.
+	Ranked bool
 	// Marketplace is a list's name, handle or source.
 	Marketplace string
 	// Client alone means that it installs the entry; Verdict alone, that some client gives it.
@@ -37,10 +39,13 @@ func (db *DB) Plugins(ctx context.Context, query Query) (rows []Row, next string
 		return nil, "", err
 	}
 	found := page{scope: query.Scope, limit: query.Limit, rows: []Row{}}
-	if strings.TrimSpace(query.Text) == "" {
-		err = db.read(ctx, func(q querier) error { return found.fill(ctx, q, 0, query.listing(after)) })
-	} else {
+	switch {
+	case strings.TrimSpace(query.Text) != "":
 		err = db.readTogether(ctx, func(q querier) error { return query.search(ctx, q, after, &found) })
+	case query.Ranked:
+		err = db.readTogether(ctx, func(q querier) error { return query.rankedListing(ctx, q, after, &found) })
+	default:
+		err = db.read(ctx, func(q querier) error { return found.fill(ctx, q, 0, query.listing(after)) })
 	}
 	if err != nil {
 		return nil, "", err
@@ -71,8 +76,20 @@ func (p *page) fill(ctx context.Context, q querier, stage int, s statement) erro
 	return err
 }
 
+func (query *Query) rankedListing(ctx context.Context, q querier, after cursor, found *page) error {
+	for ; after.Stage <= int(installsNowhere) && !found.full(); after = (cursor{Stage: after.Stage + 1}) {
+		if err := found.fill(ctx, q, after.Stage, query.listing(after)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (query *Query) listing(after cursor) statement {
 	s := sqlOf(selectRows + ` ` + entriesOfLists + ` WHERE`).then(query.filter())
+	if query.Ranked {
+		s = s.add(`AND +e.standing = ?`, after.Stage)
+	}
 	if query.Cursor != "" {
 		s = s.add(`AND (l.name, l.handle) >= (?, ?) AND NOT (l.name = ? AND l.handle = ? AND e.id & 1048575 <= ?)`,
 			after.Name, after.Handle, after.Name, after.Handle, after.Entry&listSlot)

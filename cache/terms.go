@@ -8,3 +8,6 @@ func (e *Entry) Terms() []string { return strings.Fields(indexTerms(e) + facetsO
 
 // Terms returns those of [Entry.Terms] that the query's filters demand.
 func (query *Query) Terms() []string { return query.facets() }
+
+// Standing is 0 if every client installs the entry, 1 if some client does, and 2 otherwise.
+func (r *Row) Standing() int { return int(standingOf(r.Clients)) }

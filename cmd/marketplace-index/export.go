@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -12,35 +14,53 @@ import (
 	"github.com/marketplace-index/marketplace-index/internal/unchecked"
 )
 
+type exportFlags struct {
+	listFlags
+	published []string
+	format    *cli.Format
+}
+
 func (a *app) exportCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "export DIR", Short: "Write the catalogue and the index as plain files", Args: cobra.ExactArgs(1),
-		Long: "Write the catalogue and the index as plain files, for any web server or a disk.\n" +
-			"It reads the cache, so crawl first. Files in DIR that no export wrote are left alone.",
+		Use: "export DIR [SOURCE...]", Short: "Write the catalogue and the index as plain files", Args: cobra.MinimumNArgs(1),
+		Long: "Write the catalogue and the index as plain files, for any web server or a disk. It reads the cache, so crawl first.\n" +
+			"With no source, export the lists that the cache holds. Files in DIR that no export wrote are left alone.",
 	}
-	var f listFlags
-	f.registerDB(cmd)
-	private := cmd.Flags().StringSlice("publish-private", nil, "include this private `source`")
-	format := cli.FormatFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		published, err := indexer.ParseSources(*private, "")
-		if err != nil {
-			return unchecked.Errorf("%w", err)
-		}
-		db, err := a.openCache(&f)
-		if err != nil {
-			return err
-		}
-		defer db.Close()
-		summary, err := export.Write(cmd.Context(), db, args[0], export.Options{
-			Published: indexer.Keys(published), Waiting: func() { a.Warn("waiting for another export of this folder") },
-		})
-		if err != nil {
-			return fmt.Errorf("exporting to %s: %w", args[0], err)
-		}
-		return a.Show(format, summary, func() { a.printExport(args[0], summary) })
-	}
+	f := exportFlags{format: cli.FormatFlag(cmd)}
+	f.register(cmd)
+	cmd.Flags().StringSliceVar(&f.published, "publish-private", nil, "include this private `source`")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return a.export(cmd.Context(), &f, args[0], args[1:]) }
 	return cmd
+}
+
+func (a *app) export(ctx context.Context, f *exportFlags, dir string, args []string) error {
+	published, err := indexer.ParseSources(f.published, "")
+	if err != nil {
+		return unchecked.Errorf("%w", err)
+	}
+	db, err := a.openCache(&f.listFlags)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	meant, err := a.sourcesOf(&f.listFlags, args, db)
+	if err != nil {
+		return err
+	}
+	sources, err := meant(ctx)
+	if errors.Is(err, errNoLists) {
+		return export.ErrEmpty
+	} else if err != nil {
+		return err
+	}
+	summary, err := export.Write(ctx, db, dir, export.Options{
+		Only: indexer.Keys(sources), Published: indexer.Keys(published),
+		Waiting: func() { a.Warn("waiting for another export of this folder") },
+	})
+	if err != nil {
+		return fmt.Errorf("exporting to %s: %w", dir, err)
+	}
+	return a.Show(f.format, summary, func() { a.printExport(dir, summary) })
 }
 
 func (a *app) printExport(dir string, s export.Summary) {

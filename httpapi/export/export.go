@@ -26,10 +26,12 @@ import (
 )
 
 // ErrEmpty keeps a mistyped cache, or a first crawl during an outage, from emptying a published site.
-var ErrEmpty = errors.New("the cache holds no list that has been read; crawl first")
+var ErrEmpty = errors.New("no list to export has been read into the cache; crawl first")
 
 // Options configure an export.
 type Options struct {
+	// Only, unless empty, are the keys of the lists to export. The cache may hold more.
+	Only []string
 	// Published are the keys of private lists to include.
 	Published []string
 	// Waiting, unless nil, is called once if another export holds the folder.
@@ -50,7 +52,7 @@ type Summary struct {
 
 // Write brings the export in dir up to date with the cache. Exports of one folder take turns.
 func Write(ctx context.Context, db *cache.DB, dir string, opts Options) (summary Summary, err error) {
-	all, err := db.Marketplaces(ctx, cache.Scope{})
+	all, others, err := listsOf(ctx, db, opts.Only)
 	if err != nil {
 		return summary, err
 	}
@@ -62,11 +64,12 @@ func Write(ctx context.Context, db *cache.DB, dir string, opts Options) (summary
 		return summary, err
 	}
 	defer func() { err = errors.Join(err, f.close()) }()
-	shown, err := stage(ctx, db, cache.Scope{PublicOnly: true, Named: opts.Published}, f)
+	shown, err := stage(ctx, db, cache.Scope{PublicOnly: true, Named: opts.Published, Hidden: others}, f)
 	if err != nil {
 		return summary, err
 	}
 	summary, whole := tally(all, shown)
+	summary.HiddenLists = max(len(all), len(opts.Only)) - summary.Lists
 	summary.Files, summary.Written = len(f.wanted), len(f.staged)
 	// A page that leaves any other list may have turned private, and old shards must not keep it.
 	summary.Removed, err = f.commit(func(path string) bool {
@@ -75,6 +78,20 @@ func Write(ctx context.Context, db *cache.DB, dir string, opts Options) (summary
 		return inLists && inList && !whole[handle]
 	})
 	return summary, err
+}
+
+// listsOf returns the cached lists that only names, and the keys of the rest.
+func listsOf(ctx context.Context, db *cache.DB, only []string) (lists []cache.Marketplace, others []string, err error) {
+	cached, err := db.Marketplaces(ctx, cache.Scope{})
+	only = slices.Sorted(slices.Values(only))
+	for i := range cached {
+		if _, named := slices.BinarySearch(only, cached[i].Key); named || len(only) == 0 {
+			lists = append(lists, cached[i])
+		} else {
+			others = append(others, cached[i].Key)
+		}
+	}
+	return lists, others, err
 }
 
 // stage puts every file, and returns the number of entries shown of each list, by handle.
@@ -108,7 +125,6 @@ func tally(all []cache.Marketplace, shown map[string]int) (s Summary, whole map[
 	for i := range all {
 		entries, ok := shown[all[i].Handle]
 		if !ok {
-			s.HiddenLists++
 			continue
 		}
 		hidden := max(all[i].Counts.Entries-entries, 0)

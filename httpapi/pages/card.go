@@ -26,9 +26,10 @@ type card struct {
 	Verdicts                                        []verdict
 }
 
-func cardOf(from root, row *cache.Row) card {
+// cardOf links from the catalogue's base.
+func cardOf(row *cache.Row) card {
 	c := card{
-		Href: from.to(pluginPath(row.MarketplaceHandle, row.Name)), Name: nameOf(row.Name), Mark: markOf(row.Name),
+		Href: pluginPath(row.MarketplaceHandle, row.Name), Name: nameOf(row.Name), Mark: markOf(row.Name),
 		Version: term.Shorten(row.Version, 24), About: term.Shorten(row.Description, maxBlurb), Summary: term.Shorten(row.Summary, maxName),
 		List: labelOf(row.Marketplace, row.MarketplaceSource),
 	}
@@ -38,13 +39,22 @@ func cardOf(from root, row *cache.Row) card {
 	for _, client := range clientsOf(row.Clients) {
 		c.Verdicts = append(c.Verdicts, verdict{client.Title(), row.Clients[client]})
 	}
+	// Where nothing installs, the reason tells more than the contents.
+	if len(c.Verdicts) > 0 && len(row.Reasons) == len(c.Verdicts) {
+		c.Summary = term.Shorten(row.Reasons[clientsOf(row.Reasons)[0]].Message, maxBlurb)
+	}
 	return c
 }
 
-func cardsOf(from root, rows []cache.Row) []card {
+func (c card) seenFrom(from root) card {
+	c.Href = from.to(c.Href)
+	return c
+}
+
+func cardsOf(rows []cache.Row) []card {
 	cards := make([]card, len(rows))
 	for i := range rows {
-		cards[i] = cardOf(from, &rows[i])
+		cards[i] = cardOf(&rows[i])
 	}
 	return cards
 }

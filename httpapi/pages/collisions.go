@@ -1,6 +1,8 @@
 package pages
 
 import (
+	"slices"
+
 	"github.com/marketplace-index/marketplace-index/indexer"
 )
 
@@ -38,12 +40,17 @@ type memberView struct {
 	Files string
 }
 
+// memberViewOf does not repeat a name that all members have.
 func memberViewOf(from root, m *indexer.Member, kind indexer.CollisionKind) memberView {
 	list := labelOf(m.Marketplace, m.MarketplaceSource)
 	if kind == indexer.ListName {
 		return memberView{Href: from.to(listPath(m.MarketplaceHandle)), Name: list}
 	}
-	return memberView{Href: from.to(pluginPath(m.MarketplaceHandle, m.Plugin)), Name: nameOf(m.Plugin), List: list}
+	href := from.to(pluginPath(m.MarketplaceHandle, m.Plugin))
+	if kind == indexer.PluginName || kind == indexer.DuplicateEntry {
+		return memberView{Href: href, Name: list}
+	}
+	return memberView{Href: href, Name: nameOf(m.Plugin), List: list}
 }
 
 // namesakesOf shows the others in an entry's collisions, those over its name first.
@@ -55,14 +62,15 @@ func namesakesOf(from root, self holder, tree string, collisions []*indexer.Coll
 			}
 		}
 	}
-	return views
+	return slices.DeleteFunc(views, func(v collisionView) bool { return len(v.Members) == 0 })
 }
 
 func othersIn(from root, c *indexer.Collision, self holder, tree string) collisionView {
 	view := collisionView{Heading: collisionTexts[c.Kind].Heading, Name: nameOf(c.Name)}
 	for i := range c.Members {
 		m := &c.Members[i]
-		if (holder{m.MarketplaceHandle, m.Plugin}) == self {
+		// Namesakes share much else, and are shown once.
+		if m.Plugin == self.name && (m.MarketplaceHandle == self.handle || c.Kind != indexer.PluginName) {
 			continue
 		}
 		if len(view.Members) == maxNamesakes {
@@ -72,7 +80,7 @@ func othersIn(from root, c *indexer.Collision, self holder, tree string) collisi
 		member := memberViewOf(from, m, c.Kind)
 		if tree != "" && m.Tree == tree {
 			member.Files = "same files"
-		} else if tree != "" && m.Tree != "" {
+		} else if tree != "" && m.Tree != "" && c.Kind == indexer.PluginName {
 			member.Files = "different files"
 		}
 		view.Members = append(view.Members, member)

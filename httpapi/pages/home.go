@@ -54,8 +54,11 @@ func newHome(o *overview, query *cache.Query) *resultsView {
 	return &resultsView{frame: newFrame(homePath, "plugins", "Plugins"), Overview: o, Text: query.Text, Filters: o.filters(query)}
 }
 
-func (v *resultsView) render(rows []cache.Row, p pager) (File, error) {
-	v.Cards, v.Pager = cardsOf(v.Root, rows), p
+func (v *resultsView) render(cards []card, p pager) (File, error) {
+	v.Pager = p
+	for _, c := range cards {
+		v.Cards = append(v.Cards, c.seenFrom(v.Root))
+	}
 	return v.file("results.html", v)
 }
 

@@ -27,9 +27,13 @@ type health struct{ Tone, Text string }
 
 // healthOf judges a list by the client that it serves best, since few lists are written for all.
 func healthOf(list *cache.Marketplace) health {
-	best := 0
-	for _, count := range list.Counts.Installable {
-		best = max(best, count)
+	var best share
+	for _, s := range sharesOf(list.Counts) {
+		if s.Count > best.Count {
+			best = s
+		} else if s.Count == best.Count {
+			best.Client += " and " + s.Client
+		}
 	}
 	switch {
 	case list.CheckedAt.IsZero():
@@ -38,10 +42,10 @@ func healthOf(list *cache.Marketplace) health {
 		return health{"unknown", "stale"}
 	case list.Counts.Entries == 0:
 		return health{"unknown", "no entries"}
-	case best == list.Counts.Entries:
-		return health{"yes", "all install"}
-	case best > 0:
-		return health{"part", fmt.Sprintf("%d of %d install", best, list.Counts.Entries)}
+	case best.Count == list.Counts.Entries:
+		return health{"yes", "all install in " + best.Client}
+	case best.Count > 0:
+		return health{"part", fmt.Sprintf("%d of %d install in %s", best.Count, best.Total, best.Client)}
 	case list.Counts.Unknown > 0:
 		return health{"unknown", "not checked"}
 	}
@@ -87,7 +91,7 @@ func listPage(s *cache.Snapshot) (File, error) {
 	view.List = listCardOf(view.Root, &s.Marketplace)
 	for i := range s.Entries {
 		row := s.Row(&s.Entries[i])
-		c := cardOf(view.Root, &row)
+		c := cardOf(&row).seenFrom(view.Root)
 		c.List = ""
 		view.Cards = append(view.Cards, c)
 	}

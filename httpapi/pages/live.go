@@ -81,12 +81,12 @@ func (l *Live) home(ctx context.Context, r *Request) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	r.Query.Scope, r.Query.Limit = l.Scope, pageSize
+	r.Query.Scope, r.Query.Limit, r.Query.Ranked = l.Scope, pageSize, true
 	rows, next, err := l.DB.Plugins(ctx, r.Query)
 	if err != nil {
 		return File{}, err
 	}
-	return newHome(o, &r.Query).render(rows, r.pager(next))
+	return newHome(o, &r.Query).render(cardsOf(rows), r.pager(next))
 }
 
 // currentOverview reads all lists only when the cache has changed, not at each key press.

@@ -29,7 +29,7 @@ func entryOrigin(list *cache.Marketplace, e *cache.Entry) origin {
 		return origin{Place: "npm: " + target.Package, Ref: cmp.Or(target.Version, e.Version)}
 	case verify.TargetGit:
 		dir, commit := cmp.Or(e.Dir, target.Path), cmp.Or(e.Commit, target.SHA)
-		return origin{cmp.Or(target.URL, "A repository that is not published"), dir, target.Ref, commit, webPage(target.URL, commit, dir)}
+		return origin{cmp.Or(strings.TrimPrefix(target.URL, "https://"), "A repository that is not published"), dir, target.Ref, commit, webPage(target.URL, commit, dir)}
 	case verify.TargetLocal:
 		o := listOrigin(list)
 		o.Dir, o.Commit = target.Path, cmp.Or(e.Commit, list.Commit)

@@ -30,6 +30,8 @@ type searchIndex struct {
 	put      func(path string, data []byte) error
 	postings map[string]*postings
 	head     searchHead
+	// cards are rendered, and wait for their file to fill.
+	cards []string
 }
 
 // searchHead names the other files. Entries are numbered in the order of listings.
@@ -53,7 +55,7 @@ type postings struct {
 	last int
 }
 
-func (x *searchIndex) add(handle string, e *cache.Entry) {
+func (x *searchIndex) add(handle string, e *cache.Entry, c *card) error {
 	for _, term := range append(e.Terms(), exactMark+e.Name, foldMark+cache.Fold(e.Name), listMark+handle) {
 		p := x.postings[term]
 		if p == nil {
@@ -65,24 +67,24 @@ func (x *searchIndex) add(handle string, e *cache.Entry) {
 		p.gaps, p.last = strconv.AppendInt(p.gaps, int64(x.head.Count-p.last), 36), x.head.Count
 	}
 	x.head.Count++
+	html, err := render("card", c)
+	if x.cards = append(x.cards, string(html)); err != nil || len(x.cards) < pageSize {
+		return err
+	}
+	return x.putCards()
 }
 
-func (x *searchIndex) addCards(cards []card) error {
-	rendered := make([]string, len(cards))
-	for i := range cards {
-		html, err := render("card", &cards[i])
-		if err != nil {
-			return err
-		}
-		rendered[i] = string(html)
-	}
-	file, err := x.putScript(rendered)
-	x.head.Cards = append(x.head.Cards, file)
+func (x *searchIndex) putCards() error {
+	file, err := x.putScript(x.cards)
+	x.head.Cards, x.cards = append(x.head.Cards, file), nil
 	return err
 }
 
 // finish returns the path of the head.
 func (x *searchIndex) finish() (string, error) {
+	if err := x.putCards(); err != nil {
+		return "", err
+	}
 	var batch [][2]string
 	size := 0
 	x.head.PageSize, x.head.Terms = pageSize, []termFile{}

@@ -12,7 +12,7 @@ import (
 	"github.com/marketplace-index/marketplace-index/indexer"
 )
 
-// Static renders the whole catalogue, a list at a time, and holds on to no entries.
+// Static renders the whole catalogue, a list at a time, and keeps only a card of each entry.
 type Static struct {
 	put        func(path string, data []byte) error
 	work       *errgroup.Group
@@ -21,9 +21,8 @@ type Static struct {
 	held       map[holder][]*indexer.Collision
 	lists      []cache.Marketplace
 	index      searchIndex
-	// first is the home page's rows, and pending those of the page after the last written one.
-	first, pending []cache.Row
-	written        int
+	// cards are in the order of listings, for each standing.
+	cards [3][]card
 }
 
 // NewStatic begins a catalogue with these collisions. It calls put from several
@@ -58,10 +57,12 @@ func (s *Static) Add(list *cache.Snapshot) error {
 	for i := range list.Entries {
 		e := &list.Entries[i]
 		byFile[pluginFile(e.Name)] = append(byFile[pluginFile(e.Name)], e)
-		if err := s.addRow(list.Row(e)); err != nil {
+		row := list.Row(e)
+		c := cardOf(&row)
+		s.cards[row.Standing()] = append(s.cards[row.Standing()], c)
+		if err := s.index.add(list.Handle, e, &c); err != nil {
 			return err
 		}
-		s.index.add(list.Handle, e)
 	}
 	for _, entries := range byFile {
 		s.emit(func() (File, error) {
@@ -71,31 +72,8 @@ func (s *Static) Add(list *cache.Snapshot) error {
 	return context.Cause(s.failed)
 }
 
-func (s *Static) addRow(row cache.Row) (err error) {
-	if len(s.pending) == pageSize {
-		err = s.turnPage(true)
-	}
-	s.pending = append(s.pending, row)
-	return err
-}
-
-func (s *Static) turnPage(more bool) error {
-	s.written++
-	rows, number := s.pending, s.written
-	if s.pending = nil; number == 1 {
-		s.first = rows
-	} else {
-		view := &resultsView{frame: newFrame(pluginSeries.path(number), "plugins", "All plugins")}
-		s.emit(func() (File, error) { return view.render(rows, pluginSeries.pager(number, more)) })
-	}
-	return s.index.addCards(cardsOf("", rows))
-}
-
 // Finish renders the pages that are about all lists.
 func (s *Static) Finish() error {
-	if err := s.turnPage(false); err != nil {
-		return err
-	}
 	paginate(s, listSeries, s.lists, listsPage)
 	for _, kind := range indexer.CollisionKinds() {
 		ofKind := slices.DeleteFunc(slices.Clone(s.collisions), func(c indexer.Collision) bool { return c.Kind != kind })
@@ -117,7 +95,12 @@ func (s *Static) Finish() error {
 	if home.Index, err = s.index.finish(); err != nil {
 		return err
 	}
-	s.emit(func() (File, error) { return home.render(s.first, pluginSeries.pager(1, s.written > 1)) })
+	paginate(s, pluginSeries, slices.Concat(s.cards[:]...), func(path string, cards []card, p pager) (File, error) {
+		if path == homePath {
+			return home.render(cards, p)
+		}
+		return (&resultsView{frame: newFrame(path, "plugins", "All plugins")}).render(cards, p)
+	})
 	return nil
 }
 

@@ -82,7 +82,7 @@ class SearchIndex {
   // The numbers of the entries that fit the text and have the filters' terms, the best first.
   async find(text, filters) {
     const name = text.replace(/^\p{White_Space}+|\p{White_Space}+$/gu, "");
-    const [kept, rank] = await Promise.all([this.#all(filters), name ? this.#ranking(name) : () => 0]);
+    const [kept, rank] = await Promise.all([this.#all(filters), name ? this.#ranking(name) : this.#standing()]);
     const ranks = [];
     for (let entry = 0; entry < this.head.count; entry++) {
       const place = kept(entry) ? rank(entry) : -1;
@@ -91,18 +91,23 @@ class SearchIndex {
     return ranks.flat();
   }
 
+  // How widely an entry installs: 0 in every client, 1 in some, 2 in none.
+  async #standing() {
+    const [every, some] = await Promise.all([this.#having("¤0rank"), this.#having("¤1rank")]);
+    return (entry) => (every[entry] ? 0 : some[entry] ? 1 : 2);
+  }
+
   async #ranking(name) {
     const words = SearchIndex.#words(name);
-    const [exact, alike, anywhere, inName, everyClient, someClient] = await Promise.all([
+    const [exact, alike, anywhere, inName, standingOf] = await Promise.all([
       this.#all(["=" + name]),
       this.#all(["~" + SearchIndex.#plain(name).replace(/[-_.\p{White_Space}]/gu, "")]),
       this.#all(words, true),
       this.#all(words.map((word) => "§" + word), true),
-      this.#all(["¤0rank"]),
-      this.#all(["¤1rank"]),
+      this.#standing(),
     ]);
     return (entry) => {
-      const standing = everyClient(entry) ? 0 : someClient(entry) ? 1 : 2;
+      const standing = standingOf(entry);
       if (alike(entry)) return exact(entry) ? standing : 3 + standing;
       if (words.length === 0 || !anywhere(entry)) return -1;
       return (inName(entry) ? 6 : 7) + 2 * standing;
