@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -100,6 +101,9 @@ func (a *app) showDiff(linter *lint.Linter, draft *repair.Draft) error {
 
 // withLinter takes any failure of use, other than a chosen exit code, for "could not check".
 func (a *app) withLinter(ctx context.Context, args []string, f *lintFlags, use func(*lint.Linter) error) error {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(200) // a short run with a small heap: a few megabytes buy a tenth of its time
+	}
 	git := gitfs.New(a.git)
 	defer git.Close()
 	f.Offline, f.Warn = a.git.Offline, a.Warn
