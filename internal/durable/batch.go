@@ -41,6 +41,8 @@ type move struct {
 	To   string `json:"to"`
 	// Inode tells what we moved from what another program has put there since.
 	Inode uint64 `json:"inode"`
+	// NewParent is set when the folder above To has to be made.
+	NewParent bool `json:"new_parent,omitempty"`
 }
 
 // Begin recovers the batch that a kill may have left in work, and starts a new one.
@@ -76,8 +78,9 @@ func (b *Batch) Move(from, to string) error {
 	}
 	relativeFrom, errFrom := filepath.Rel(b.work, from)
 	relativeTo, errTo := filepath.Rel(b.work, to)
-	b.moves = append(b.moves, move{From: relativeFrom, To: relativeTo, Inode: inode})
-	return errors.Join(errFrom, errTo)
+	parent, errParent := inodeOf(filepath.Dir(to))
+	b.moves = append(b.moves, move{From: relativeFrom, To: relativeTo, Inode: inode, NewParent: parent == 0})
+	return errors.Join(errFrom, errTo, errParent)
 }
 
 // Discard plans to delete whatever is at path.
@@ -139,6 +142,9 @@ func Recover(work string) error {
 	for _, m := range slices.Backward(moves) {
 		if err := m.undo(work); err != nil {
 			return fmt.Errorf("an unfinished change could not be taken back: %w", err)
+		}
+		if m.NewParent {
+			_ = os.Remove(filepath.Dir(filepath.Join(work, m.To))) // only an empty one goes
 		}
 	}
 	// The journal goes first: it must not be read against a half-removed folder.

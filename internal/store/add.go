@@ -133,9 +133,7 @@ func (tx *transaction) add(p *parcel, marketplace string, options AddOptions) er
 	if err := tx.clear(p.name, look(tx.Dir.Plugin(p.name)).digest == p.digest); err != nil {
 		return err
 	}
-	record := datadir.Plugin{
-		Name: p.name, Source: p.recorded(), Ref: p.ref(), Enabled: new(true), Trusted: options.Trust, InstalledAt: now, Marketplace: marketplace,
-	}
+	record := datadir.Plugin{Name: p.name, Enabled: new(true), Trusted: options.Trust, InstalledAt: now, Marketplace: marketplace}
 	tx.report("%s installed from %s", p.name, p.source)
 	tx.reportEffect(record, p.definition)
 	return tx.place(record, p)

@@ -33,7 +33,10 @@ func changesIn(folder string, p *parcel) []string {
 		differences("code", codeOf(old, files), codeOf(now, p.files)),
 		differences("files", below(".", files), below(".", p.files)),
 	}
-	return slices.DeleteFunc(lines, func(line string) bool { return line == "" })
+	if lines = slices.DeleteFunc(lines, func(line string) bool { return line == "" }); len(lines) == 0 {
+		return []string{"no file changed"}
+	}
+	return lines
 }
 
 // fileState is what the digest covers of a file.

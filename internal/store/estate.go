@@ -52,9 +52,6 @@ func (tx *transaction) setAside(name string, estate []string) error {
 		if err := tx.Files.Move(path, filepath.Join(backup, filepath.Base(path))); err != nil {
 			return err
 		}
-		if path == tx.Dir.PluginData(name) {
-			return tx.makeDataFolder(name)
-		}
 	}
 	return nil
 }

@@ -127,6 +127,12 @@ func notInGit(files fstest.MapFS) []string {
 	return absent
 }
 
+// into returns a record that has this parcel's source and files.
+func (p *parcel) into(record datadir.Plugin) datadir.Plugin {
+	record.Source, record.Ref, record.SHA, record.Digest = p.recorded(), p.ref(), p.commit, p.digest
+	return record
+}
+
 func (p *parcel) origin(record datadir.Plugin) datadir.Origin {
 	origin := datadir.Origin{Record: record, List: p.list.String(), Tree: p.tree, Converted: p.converted}
 	if p.converted {

@@ -30,8 +30,6 @@ func (s Standing) String() string {
 	return s.Message + "; see `" + s.Remedy + "`"
 }
 
-const repinFlag = " --repin"
-
 // StandingState sums up a [Standing].
 type StandingState string
 
@@ -91,7 +89,7 @@ func (s *Store) compare(p installed, list *catalog.List, row cache.Row) Standing
 	switch {
 	case err != nil:
 		return Standing{State: Dropped, Message: fmt.Sprintf("%s no longer gives it a source that Iva can follow", list.Label())}
-	case datadir.Repository(offered.String()) != datadir.Repository(p.Source) && !p.isInFolderOf(list, offered):
+	case !p.sharesRepository(list, offered):
 		return Standing{
 			State: Moved, Message: fmt.Sprintf("%s now points it at another repository, %s, which is not followed", list.Label(), offered),
 			Remedy: fmt.Sprintf("iva plugin remove %s && iva plugin add %[1]s@%s", p.Name, list.Label()),
@@ -105,15 +103,21 @@ func (s *Store) compare(p installed, list *catalog.List, row cache.Row) Standing
 		State: Outdated, Message: fmt.Sprintf("%s now offers %s", list.Label(), Release{row.Version, row.Commit}),
 		Remedy: "iva plugin update " + p.Name,
 	}
-	if p.pinned() || cmp.Or(offered.Ref, "HEAD") != cmp.Or(p.Ref, "HEAD") {
-		standing.Remedy += repinFlag
+	if !p.follows(offered) {
+		standing.Remedy += " --repin"
 	}
 	return standing
 }
 
-// isInFolderOf spots two folders of one list on disk, which are as one repository.
-func (p installed) isInFolderOf(list *catalog.List, offered source.Source) bool {
-	return offered.Folder != "" && p.SHA == "" && p.origin.List == list.Source
+// sharesRepository counts the folders of one list on disk as one repository.
+func (p installed) sharesRepository(list *catalog.List, offered source.Source) bool {
+	return datadir.Repository(offered.String()) == datadir.Repository(p.Source) || offered.Folder != "" && p.SHA == "" && p.origin.List == list.Source
+}
+
+// follows reports whether src is the plugin's recorded folder and ref.
+func (p installed) follows(src source.Source) bool {
+	o, err := orderAgain(p, nil)
+	return err == nil && o.source.Key() == src.Key()
 }
 
 // treeOf is the git hash of the files as they were published.

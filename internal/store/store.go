@@ -75,6 +75,12 @@ func (s *Store) connect() error {
 
 func (s *Store) sayf(format string, args ...any) { s.say(source.Redact(fmt.Sprintf(format, args...))) }
 
+func (s *Store) sayAll(lines []string) {
+	for _, line := range lines {
+		s.sayf("%s", line)
+	}
+}
+
 func (s *Store) warnf(format string, args ...any) { s.options.Warn(fmt.Sprintf(format, args...)) }
 
 // noteUncached lets the work go on without the cache.

@@ -90,14 +90,15 @@ func (s *Store) Remove(ctx context.Context, name string) error {
 	})
 }
 
-// canBeHadAgain reports whether a plugin's folder holds just what its source has.
+// canBeHadAgain reports whether a plugin's folder holds just what the cache, or its source folder, has.
+// A repository is no such place: it may be gone.
 func (s *Store) canBeHadAgain(ctx context.Context, p installed) bool {
 	o, err := orderAgain(p, nil)
 	if err != nil || !look(s.Dir.Plugin(p.Name)).matches(p.Plugin) {
 		return false
 	}
 	if o.source.Folder == "" {
-		return true
+		return s.Content.Has(p.origin.Tree)
 	}
 	again, err := s.fromFolder(ctx, o)
 	return err == nil && again.digest == p.Digest

@@ -36,9 +36,12 @@ func (s *Store) transact(ctx context.Context, open opening, edit func(*transacti
 	if err != nil {
 		return err
 	}
-	for _, line := range tx.done {
-		s.sayf("%s", line)
+	for name := range tx.staged {
+		if err := os.MkdirAll(s.Dir.PluginData(name), 0o700); err != nil {
+			s.warnf("%s has no data folder yet: %v", name, err)
+		}
 	}
+	s.sayAll(tx.done)
 	return nil
 }
 
@@ -80,21 +83,10 @@ func (tx *transaction) place(record datadir.Plugin, p *parcel) error {
 		return err
 	}
 	tx.staged[record.Name] = staged
-	record.SHA, record.Digest = p.commit, p.digest
+	record = p.into(record)
 	tx.State.Put(record)
 	tx.Ledger.Plugins[record.Name] = p.origin(record)
-	if err := tx.Files.Move(staged, tx.Dir.Plugin(record.Name)); err != nil || exists(tx.Dir.PluginData(record.Name)) {
-		return err
-	}
-	return tx.makeDataFolder(record.Name)
-}
-
-func (tx *transaction) makeDataFolder(name string) error {
-	staged, err := tx.Files.Stage()
-	if err != nil {
-		return err
-	}
-	return errors.Join(os.Mkdir(staged, 0o700), tx.Files.Move(staged, tx.Dir.PluginData(name)))
+	return tx.Files.Move(staged, tx.Dir.Plugin(record.Name))
 }
 
 // clear takes a plugin's folder away: to the backups, unless it is expendable.

@@ -52,6 +52,12 @@ type Update struct {
 	err    error
 }
 
+// outcome is the plugin once its parcel is in place.
+func (u *Update) outcome() installed {
+	record := u.parcel.into(u.was.Plugin)
+	return installed{record, u.parcel.origin(record)}
+}
+
 // Update brings the named plugins, or all, to where their recorded refs now stand.
 // One that fails does not stop the rest; the error then names each.
 func (s *Store) Update(ctx context.Context, names []string, options UpdateOptions) ([]*Update, error) {
@@ -75,6 +81,9 @@ func (s *Store) Update(ctx context.Context, names []string, options UpdateOption
 	for _, u := range updates {
 		if u.err == nil {
 			u.err = s.carryOut(ctx, u, options)
+		}
+		if u.New != nil {
+			u.Standing = s.standing(ctx, u.outcome(), lists)
 		}
 		if u.err != nil {
 			u.Error = source.Redact(u.err.Error())
@@ -132,27 +141,29 @@ func (s *Store) plan(ctx context.Context, p installed, lists catalog.Lists, opti
 	if definition, err := define(s.Dir.Plugin(p.Name)); err == nil {
 		u.Old.Version = definition.Version
 	}
-	o, err := s.orderUpdate(ctx, u, lists, options)
-	if err == nil {
-		err = s.resolve(ctx, &o)
+	if o, err := s.orderUpdate(ctx, u, lists, options); err != nil {
+		u.err = err
+	} else {
+		u.parcel, u.err = s.obtainIfNew(ctx, p, o, options.Force)
 	}
-	seen := look(s.Dir.Plugin(p.Name))
-	mend := seen.missing || options.Force && !seen.matches(p.Plugin)
-	sameSource := o.ref() == p.Ref && sameKey(o.source, p.Source)
-	if u.err = err; err != nil || o.commit != "" && o.commit == p.SHA && sameSource && !mend {
-		return u
-	}
-	fresh, err := s.obtain(ctx, o)
-	if u.err = err; err != nil || o.commit == "" && fresh.digest == p.Digest && sameSource && !mend {
-		return u
-	}
-	u.parcel = fresh
 	return u
 }
 
-func sameKey(src source.Source, recorded string) bool {
-	other, err := source.Parse(recorded)
-	return err == nil && other.At(other.Dir, "").Key() == src.At(src.Dir, "").Key()
+// obtainIfNew returns no parcel if the plugin already is what was ordered.
+func (s *Store) obtainIfNew(ctx context.Context, p installed, o order, force bool) (*parcel, error) {
+	if err := s.resolve(ctx, &o); err != nil {
+		return nil, err
+	}
+	seen := look(s.Dir.Plugin(p.Name))
+	mayStay := p.follows(o.source) && !seen.missing && (!force || seen.matches(p.Plugin))
+	if mayStay && o.commit != "" && o.commit == p.SHA {
+		return nil, nil
+	}
+	fresh, err := s.obtain(ctx, o)
+	if err != nil || mayStay && o.commit == "" && fresh.digest == p.Digest {
+		return nil, err
+	}
+	return fresh, nil
 }
 
 func (s *Store) orderUpdate(ctx context.Context, u *Update, lists catalog.Lists, options UpdateOptions) (order, error) {
@@ -164,7 +175,7 @@ func (s *Store) orderUpdate(ctx context.Context, u *Update, lists catalog.Lists,
 	case !options.Repin || state == "":
 		return orderAgain(u.was, lists)
 	case state == Moved || state == Dropped || list == nil:
-		return order{}, errors.New("it cannot be repinned")
+		return order{}, fmt.Errorf("it cannot be repinned: %s", u.Standing.Message)
 	case state != Outdated && list.Stale:
 		return order{}, unchecked.Errorf("its list could not be checked")
 	}
@@ -172,7 +183,12 @@ func (s *Store) orderUpdate(ctx context.Context, u *Update, lists catalog.Lists,
 	if err != nil {
 		return order{}, err
 	}
-	return orderOf(declared, u.was.origin.Converted)
+	o, err := orderOf(declared, u.was.origin.Converted)
+	// Another command may have refreshed the list since the standing was read.
+	if err == nil && !u.was.sharesRepository(list, o.source) {
+		return order{}, fmt.Errorf("it cannot be repinned to another repository, %s", o.source)
+	}
+	return o, err
 }
 
 func (s *Store) carryOut(ctx context.Context, u *Update, options UpdateOptions) error {
@@ -185,7 +201,10 @@ func (s *Store) carryOut(ctx context.Context, u *Update, options UpdateOptions) 
 		return fmt.Errorf("%s was edited by hand, and is left alone\nto replace it with %s, keeping a backup, add --force", folder, release)
 	}
 	changes := changesIn(folder, u.parcel)
-	lines := append([]string{fmt.Sprintf("%s: %s → %s", u.Name, u.Old, release)}, changes...)
+	lines := []string{fmt.Sprintf("%s: %s → %s", u.Name, u.Old, release)}
+	for _, change := range changes {
+		lines = append(lines, "  "+change)
+	}
 	var err error
 	if options.DryRun {
 		lines[0] += " (dry run)"
@@ -195,9 +214,6 @@ func (s *Store) carryOut(ctx context.Context, u *Update, options UpdateOptions) 
 	}
 	if err == nil {
 		u.New, u.Changes = &release, changes
-		if u.Standing.State == Outdated && (options.Repin || !strings.HasSuffix(u.Standing.Remedy, repinFlag)) {
-			u.Standing = Standing{State: Current}
-		}
 	}
 	return err
 }
@@ -211,28 +227,13 @@ func (tx *transaction) update(u *Update, lines []string) error {
 		return err
 	}
 	tx.warnOfLosses(u.parcel)
-	tx.done = append(tx.done, indented(lines)...)
+	tx.done = append(tx.done, lines...)
 	tx.reportEffect(record, u.parcel.definition)
 	// The folder is looked at again, now under the lock: an edit made meanwhile is kept.
 	if err := tx.clear(u.Name, look(tx.Dir.Plugin(u.Name)).matches(record)); err != nil {
 		return err
 	}
-	record.Source, record.Ref = u.parcel.recorded(), u.parcel.ref()
 	return tx.place(record, u.parcel)
-}
-
-func indented(lines []string) []string {
-	all := slices.Clone(lines)
-	for i := 1; i < len(all); i++ {
-		all[i] = "  " + all[i]
-	}
-	return all
-}
-
-func (s *Store) sayAll(lines []string) {
-	for _, line := range indented(lines) {
-		s.sayf("%s", line)
-	}
 }
 
 func (s *Store) sayStays(u *Update) {
