@@ -63,6 +63,9 @@ func judge(files fs.FS, entry *verify.Entry) (verify.Result, error) {
 
 // refusal gives the verifier's reason against a plugin, if it has one that converting would not remove.
 func refusal(result verify.Result, converting bool) error {
+	if result.Kind != verify.KindPlugin {
+		return fmt.Errorf("it is no plugin; see `iva %s --help`", result.Kind)
+	}
 	curable := convert.Cures(result)
 	if converting {
 		result.Findings = slices.DeleteFunc(slices.Clone(result.Findings), func(f verify.Finding) bool { return f.Rule == rule.ManifestNotPortable.ID })

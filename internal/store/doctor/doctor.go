@@ -12,7 +12,6 @@ import (
 	"github.com/marketplace-index/marketplace-index/internal/datadir"
 	"github.com/marketplace-index/marketplace-index/internal/source"
 	"github.com/marketplace-index/marketplace-index/internal/store"
-	"github.com/marketplace-index/marketplace-index/internal/term"
 	"github.com/marketplace-index/marketplace-index/verify"
 )
 
@@ -120,8 +119,7 @@ func (r *Report) checkLists(ctx context.Context, s *store.Store) error {
 		const refresh = "iva plugin list --available"
 		switch {
 		case !list.WasRead() && list.Error != "":
-			r.add(verify.Warning, list.Label(), "the list was never read, which blocks installs by bare name: "+list.Error,
-				"iva plugin marketplace remove "+term.Quote(list.Source))
+			r.add(verify.Warning, list.Label(), "until it is read or removed, no plugin installs by a bare name: "+list.Error, refresh)
 		case !list.WasRead():
 			r.add(verify.Warning, list.Label(), "the list was never read", refresh)
 		case list.Error != "":
