@@ -79,6 +79,18 @@ func TestBaseIsWhereTheBranchLeftIt(t *testing.T) {
 	wantChanges(t, lintJSON(shell, 0, "--base", "origin/main", checkout))
 }
 
+func TestBaseTakesACheckoutsLineEndsForNoChange(t *testing.T) {
+	t.Parallel()
+	shell := clitest.New(t)
+	_, checkout := checkoutOf(shell, gittest.Marketplace("acme", "a").With(gittest.Files{".gitattributes": "*.cmd text eol=crlf\n", "plugins/a/run.cmd": "a\nb\n"}))
+	if got := contentOf(t, checkout, "plugins/a/run.cmd"); got != "a\r\nb\r\n" {
+		t.Fatalf("git checked out %q", got)
+	}
+	wantChanges(t, lintJSON(shell, 0, "--base", "HEAD", checkout))
+	gittest.Files{"plugins/a/run.cmd": "a\r\nc\r\n"}.WriteInto(t, checkout)
+	wantChanges(t, lintJSON(shell, 0, "--base", "HEAD", checkout), "a content")
+}
+
 func TestBaseInAShallowCheckout(t *testing.T) {
 	t.Parallel()
 	shell := clitest.New(t)
@@ -127,6 +139,9 @@ func TestAgainstReportsNamesThatOtherListsHave(t *testing.T) {
 		const clash = "warning name-collision " + gittest.ListPath
 		r := lintJSON(shell, 0, "--against", other, checkout)
 		wantFindings(t, r.Findings, clash, clash, clash)
+		if f := r.Findings[1]; f.Entry != "notes" || f.Line != 5 || f.Column != 15 {
+			t.Errorf("the finding is not at the entry's name: %+v", f)
+		}
 		shell.Index("lint", "--against", other, checkout).
 			Says(`list's name "acme"`, `"notes" is also that of notes in other/plugins`, "punctuation from todo in other/plugins")
 		wantFindings(t, lintJSON(shell, 0, "--against", other, "--base", "HEAD", checkout).Findings)

@@ -105,3 +105,10 @@ func TestPinMovesOnlyToCommitsThatVerify(t *testing.T) {
 	shell.Index("pin", "--json").Exits(2).Says(`"outcome":"unchecked"`)
 	wantPins(second, first, first)
 }
+
+func TestAListThatIsNoListIsOneFaultAndCannotBePinned(t *testing.T) {
+	t.Parallel()
+	shell, folder := clitest.New(t), gittest.Marketplace("acme", "a").With(gittest.Files{gittest.ListPath: "[]"}).Write(t)
+	wantFindings(t, lintJSON(shell, 1, folder).Findings, "error list-shape "+gittest.ListPath)
+	shell.Index("pin", folder).Exits(2).Says("cannot be read")
+}

@@ -3,11 +3,16 @@ package lint
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/marketplace-index/marketplace-index/cache"
 	"github.com/marketplace-index/marketplace-index/indexer"
 	"github.com/marketplace-index/marketplace-index/internal/lint/change"
+	"github.com/marketplace-index/marketplace-index/internal/lint/repair"
+	"github.com/marketplace-index/marketplace-index/internal/lint/target"
 	"github.com/marketplace-index/marketplace-index/internal/report"
 	"github.com/marketplace-index/marketplace-index/internal/tree"
 	"github.com/marketplace-index/marketplace-index/verify"
@@ -61,9 +66,14 @@ func sourceOf(r *report.Report, name string) verify.Target {
 }
 
 func (l *Linter) side(ctx context.Context, c *checked) change.Side {
+	committed := sync.OnceValues(func() (fs.FS, error) { return asCommitted(ctx, c.Target) })
 	return change.Side{Name: c.listName(), Entries: c.entries, Hash: func(e cache.Entry) (string, error) {
 		if e.Target.Kind == verify.TargetLocal {
-			return tree.Hash(c.FS, e.Dir)
+			files, err := committed()
+			if err != nil {
+				return "", err
+			}
+			return tree.Hash(files, e.Dir)
 		}
 		remote, err := indexer.EntryRemote(c.Source, e.Target.URL)
 		if err != nil {
@@ -76,4 +86,25 @@ func (l *Linter) side(ctx context.Context, c *checked) change.Side {
 		defer files.Close()
 		return files.Hash(e.Dir)
 	}}
+}
+
+// asCommitted undoes the line ends that a checkout gave, which are no change for users.
+func asCommitted(ctx context.Context, t *target.Target) (fs.FS, error) {
+	if t.Repository == nil {
+		return t.FS, nil
+	}
+	names, err := t.Repository.GivenCRLF(ctx)
+	if err != nil || len(names) == 0 {
+		return t.FS, err
+	}
+	edits := make([]verify.Finding, len(names))
+	for i, name := range names {
+		data, err := tree.ReadFile(t.FS, name, tree.MaxBytes)
+		if err != nil {
+			return nil, err
+		}
+		edits[i] = verify.Finding{File: name, Fix: &verify.Fix{End: len(data), Text: strings.ReplaceAll(string(data), "\r\n", "\n")}}
+	}
+	draft, _, err := repair.New(t.FS).With(edits)
+	return draft, err
 }

@@ -9,8 +9,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 
 	"github.com/marketplace-index/marketplace-index/internal/gitfs"
 	"github.com/marketplace-index/marketplace-index/internal/lint/collide"
@@ -75,11 +73,7 @@ func (l *Linter) readConfig() (*config.Config, error) {
 	if l.ConfigFile == "" {
 		return config.Load(l.target.FS)
 	}
-	file, err := filepath.EvalSymlinks(l.ConfigFile)
-	if err != nil {
-		return nil, err
-	}
-	return config.Read(os.DirFS(filepath.Dir(file)), filepath.Base(file))
+	return config.ReadFile(l.ConfigFile)
 }
 
 func (l *Linter) warn(message string) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/marketplace-index/marketplace-index/indexer"
 	"github.com/marketplace-index/marketplace-index/internal/gitfs"
+	"github.com/marketplace-index/marketplace-index/internal/jsondoc"
 	"github.com/marketplace-index/marketplace-index/internal/lint/config"
 	"github.com/marketplace-index/marketplace-index/internal/lint/repair"
 	"github.com/marketplace-index/marketplace-index/internal/report"
@@ -59,7 +60,7 @@ func (l *Linter) choosePins(c *checked, names []string) (pins []*pin, err error)
 	if c.list == nil {
 		return nil, errors.New("only a marketplace has entries to pin")
 	}
-	if c.list.JSON == nil || !c.list.JSON.Root.Complete() {
+	if c.list.JSON == nil || !c.list.JSON.Root.Complete() || !c.list.JSON.Root.Get("plugins").Is(jsondoc.Array) {
 		return nil, fmt.Errorf("%s cannot be read; `marketplace-index lint` says why", c.list.File)
 	}
 	var pinnable []string

@@ -84,7 +84,7 @@ func TestTextHasAColumnForEveryClientAndStaysText(t *testing.T) {
 }
 
 func TestTheCaretStandsUnderItsCharacter(t *testing.T) {
-	for before, want := range map[string]int{"": 0, "\t\t": 2, "日本 ": 5, "e\u0301": 1, "\x1b": len(term.Clean("\x1b"))} {
+	for before, want := range map[string]int{"": 0, "\t\t": 2, "日本a": 5, "e\u0301": 1, "\x1b": len(term.Clean("\x1b"))} {
 		f := found(rule.ListJSON, "", "f", 9, "m")
 		f.Excerpt, f.Caret = before+"X", len([]rune(before))+1
 		wantAll(t, printed(func(out *term.Printer) { PrintFinding(out, f) }), "\n    | "+strings.Repeat(" ", want)+"^\n")

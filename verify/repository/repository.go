@@ -40,7 +40,7 @@ func Check(fsys fs.FS, list *verify.List) ([]verify.Finding, error) {
 			c.checkPlugin(dir, e)
 		}
 	}
-	if c.main.Root.Complete() {
+	if c.main.Root.Complete() && c.main.Root.Get("plugins").Is(jsondoc.Array) {
 		c.checkUnlisted(list, folders)
 		c.checkOtherLists(list)
 	}

@@ -12,6 +12,7 @@ import (
 	"io"
 	"io/fs"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -47,25 +48,45 @@ type levels map[string]verify.Severity
 // Load reads the configuration at the root of fsys, if there is one.
 func Load(fsys fs.FS) (*Config, error) {
 	for _, name := range []string{File, strings.TrimSuffix(File, "yaml") + "yml"} {
-		if c, err := Read(fsys, name); !errors.Is(err, fs.ErrNotExist) {
+		if c, err := readFrom(fsys, name); !errors.Is(err, fs.ErrNotExist) {
 			return c, err
 		}
 	}
 	return &Config{}, nil
 }
 
-// Read reads a named configuration.
-func Read(fsys fs.FS, name string) (*Config, error) {
+func readFrom(fsys fs.FS, name string) (*Config, error) {
 	actual, mode, err := tree.Resolve(fsys, name)
-	if err == nil && !mode.IsRegular() {
-		err = errors.New("not a regular file")
-	}
-	var data []byte
-	if err == nil {
-		data, err = tree.ReadFile(fsys, actual, MaxBytes)
-	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	if !mode.IsRegular() {
+		return nil, fmt.Errorf("%s is not a regular file", name)
+	}
+	file, err := fsys.Open(actual)
+	if err != nil {
+		return nil, err
+	}
+	return read(name, file)
+}
+
+// ReadFile reads a configuration from anywhere on disk.
+func ReadFile(name string) (*Config, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	return read(name, file)
+}
+
+func read(name string, file io.ReadCloser) (*Config, error) {
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, MaxBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(data) > MaxBytes {
+		return nil, fmt.Errorf("%s is too large: more than %d bytes", name, MaxBytes)
 	}
 	return Parse(name, data)
 }
@@ -77,7 +98,7 @@ func Parse(name string, data []byte) (*Config, error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	switch err := cmp.Or(decoder.Decode(&document), decoder.Decode(&second)); {
 	case err != nil && !errors.Is(err, io.EOF):
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return nil, fmt.Errorf("%s: %w%s", name, err, unseenCause(data))
 	case len(second.Content) > 0 && !isNull(second.Content[0]):
 		return nil, fmt.Errorf("%s:%w", name, at(&second, errors.New("a second document; the file may hold only one")))
 	case len(document.Content) == 0:
@@ -87,6 +108,17 @@ func Parse(name string, data []byte) (*Config, error) {
 		return nil, fmt.Errorf("%s:%w", name, err)
 	}
 	return c, nil
+}
+
+// unseenCause names what YAML trips over and an editor does not show.
+func unseenCause(data []byte) string {
+	switch {
+	case bytes.Contains(data, []byte("\n\t")):
+		return "; indent with spaces, not tabs"
+	case bytes.ContainsRune(data, '\u00a0'):
+		return "; the file holds a no-break space"
+	}
+	return ""
 }
 
 func (c *Config) readSection(key, value *yaml.Node) (err error) {
@@ -126,10 +158,11 @@ func readLevels(node *yaml.Node) (levels, error) {
 		if _, err := Rule(id.Value); err != nil && id.Value != everyRule {
 			return at(id, err)
 		}
-		if !slices.Contains(choices, level.Value) {
+		chosen := strings.ToLower(level.Value)
+		if !slices.Contains(choices, chosen) {
 			return at(level, unknown("level", level.Value, choices))
 		}
-		found[id.Value] = verify.Severity(level.Value)
+		found[id.Value] = verify.Severity(chosen)
 		return nil
 	})
 }

@@ -47,7 +47,7 @@ func TestHowTheFileWasSavedMakesNoDifference(t *testing.T) {
 	testenv.Must(t, err)
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(example)
 	testenv.Must(t, err)
-	for _, text := range []string{"\ufeff" + example, strings.ReplaceAll(example, "\n", "\r\n"), utf16, "---\n" + example + "---\n"} {
+	for _, text := range []string{"\ufeff" + example, strings.ReplaceAll(example, "\n", "\r\n"), utf16, strings.Replace(example, "error", "ERROR", 1), "---\n" + example + "---\n"} {
 		if got, err := Load(fstest.MapFS{File: {Data: []byte(text)}}); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%q gives %+v, %v", text, got, err)
 		}
@@ -59,19 +59,20 @@ func TestHowTheFileWasSavedMakesNoDifference(t *testing.T) {
 
 func TestSlipsAreRefusedWithTheirPlace(t *testing.T) {
 	for text, want := range map[string]string{
-		"rule: {}":                           `1:1: unknown key "rule"; did you mean "rules"?`,
-		"rules:\n  symlinks: off":            `2:3: unknown rule "symlinks"; the nearest is "symlink"`,
-		"rules:\n  symlink: warn":            `2:12: unknown level "warn"; choose from error, warning, note, off`,
-		"rules:\n  symlink:":                 `unknown level ""`,
-		"rules: [symlink]":                   "1:8: expected lines",
-		"entries:\n  a: off":                 "2:6: expected lines",
-		"entries:\n  a:\n    List_JSON: off": `3:5: unknown rule "List_JSON"; the nearest is "list-json"`,
-		"rules: {}\nrules: {}":               `2:1: "rules" is given twice`,
-		"clients: [codx]":                    `did you mean "codex"`,
-		"rules: {}\n---\nentries: {}":        "a second document",
-		"rules:\n\tsymlink: off":             "line 2",
-		strings.Repeat("#", MaxBytes) + "\n": "too large",
-		"entries: &a {b: *a}":                `unknown rule "b"`,
+		"rule: {}":                            `1:1: unknown key "rule"; did you mean "rules"?`,
+		"rules:\n  symlinks: off":             `2:3: unknown rule "symlinks"; the nearest is "symlink"`,
+		"rules:\n  symlink: warn":             `2:12: unknown level "warn"; choose from error, warning, note, off`,
+		"rules:\n  symlink:":                  `unknown level ""`,
+		"rules: [symlink]":                    "1:8: expected lines",
+		"entries:\n  a: off":                  "2:6: expected lines",
+		"entries:\n  a:\n    List_JSON: off":  `3:5: unknown rule "List_JSON"; the nearest is "list-json"`,
+		"rules: {}\nrules: {}":                `2:1: "rules" is given twice`,
+		"clients: [codx]":                     `did you mean "codex"`,
+		"rules: {}\n---\nentries: {}":         "a second document",
+		"rules:\n\tsymlink: off":              "not tabs",
+		"rules:\n  symlink:\u00a0off\n  a: b": "no-break space",
+		strings.Repeat("#", MaxBytes) + "\n":  "too large",
+		"entries: &a {b: *a}":                 `unknown rule "b"`,
 	} {
 		if _, err := Load(fstest.MapFS{File: {Data: []byte(text)}}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q: got %v, want %s", text, err, want)

@@ -77,3 +77,16 @@ func (r *Repository) ForkPoint(ctx context.Context, ref string) string {
 	}
 	return ""
 }
+
+// GivenCRLF returns the files that have LF line ends in git and CRLF on disk, as attributes and core.autocrlf arrange.
+func (r *Repository) GivenCRLF(ctx context.Context) (names []string, err error) {
+	listing, err := r.git(ctx, "ls-files", "-z", "--eol")
+	for record := range strings.SplitSeq(listing, "\x00") {
+		// A record is "i/lf w/crlf attr/...\tNAME".
+		about, name, _ := strings.Cut(record, "\t")
+		if ends := strings.Fields(about); len(ends) > 1 && ends[0] == "i/lf" && ends[1] == "w/crlf" {
+			names = append(names, name)
+		}
+	}
+	return names, err
+}
