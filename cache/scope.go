@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/marketplace-index/marketplace-index/internal/source"
-	"github.com/marketplace-index/marketplace-index/verify"
 )
 
 // Scope says which lists a question is about, and who is asking.
@@ -22,8 +21,6 @@ type Scope struct {
 	Named []string
 	// Hidden are keys of lists to leave out.
 	Hidden []string
-	// Only, if set, leaves out entries of other kinds.
-	Only verify.Kind
 }
 
 // audience is how much of one list a scope sees.
@@ -82,14 +79,10 @@ func (s Scope) lists() statement {
 
 // entries is the condition that the entry e, of the list l, is in scope.
 func (s Scope) entries() statement {
-	where := s.lists()
-	if s.Only != "" {
-		where = where.add(`AND instr(e.facets, ?)`, " "+facet("kind", s.Only)+" ")
-	}
 	if !s.PublicOnly {
-		return where
+		return s.lists()
 	}
-	return where.add(`AND (e.private IS NOT 1 OR`).then(s.named()).add(`)`)
+	return s.lists().add(`AND (e.private IS NOT 1 OR`).then(s.named()).add(`)`)
 }
 
 // called is the condition that text is the name, handle or source of the list l.

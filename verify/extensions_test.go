@@ -63,6 +63,8 @@ func extensionFixtures() []extensionFixture {
 		{"extension-module", "", fails, yes, scripted("(() => { f(‸import.meta.url) })()"), "", "import.meta"},
 		{"extension-module", "", fails, yes, scripted("async function f() {\n  await g()\n}\n‸await f()"), "", "awaits"},
 		{"extension-module", "", fails, yes, scripted("const sdk = ‸require('@openchamber/sdk')"), "", "require"},
+		{"extension-module", "", fails, yes, scripted(strings.Repeat("f(),\n", 2000) + "g();\n‸export{f as a};\n//# sourceMappingURL=m"), "", "export"},
+		{"extension-module", "", fails, yes, scripted("/* c */\n‸import f from 'f';\n" + strings.Repeat("f(),\n", 2000) + "g()"), "", "import"},
 		{"extension-script", "", warns, yes, scripted("f();\nconst é‸: number = 1"), "", "does not parse"},
 		{"extension-script", "", warns, yes, scripted("(() => ‸import('./chunk.js'))()"), "", "import()"},
 		{"extension-remote", "", fails, yes, paged(`‸<script src="//cdn.test/x.js"></script>`), "", "blocks"},

@@ -31,7 +31,7 @@ func main() {
 }
 
 func (a *app) rootCommand() *cobra.Command {
-	root := cli.Group("iva", "Find, install and run plugins of the Iva agent", a.pluginCommand(), a.doctorCommand())
+	root := cli.Group("iva", "Find, install and run plugins of the Iva agent", a.pluginCommand(), a.extensionCommand(), a.doctorCommand())
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.dataDir, "data-dir", "", "data `folder` (default: Iva's, else ~/.local/share/iva)")
 	flags.StringVar(&a.indexURL, "index-url", "", "read lists through the index at this `URL` or folder")

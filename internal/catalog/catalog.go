@@ -91,7 +91,12 @@ func (c *Catalog) Git() *gitfs.Client {
 
 func (c *Catalog) kind() verify.Kind { return cmp.Or(c.Kind, verify.KindPlugin) }
 
-func (c *Catalog) isOtherKind(row cache.Row) bool { return row.Kind != c.kind() }
+func (c *Catalog) isOtherKind(row cache.Row) bool { return !c.offers(row.Kind, row.Clients) }
+
+// offers takes as an extension also a plugin that is one too, and an entry that could not be read.
+func (c *Catalog) offers(kind verify.Kind, verdicts verify.Verdicts) bool {
+	return kind == c.kind() || c.kind() == verify.KindExtension && (verdicts[verify.OpenChamber] != "" || verdicts[verify.Iva] == verify.Unknown)
+}
 
 // askIndex gives up on the index, for the rest of the command, at its first failure.
 func (c *Catalog) askIndex(ask func(*client.Client) error) {

@@ -92,7 +92,7 @@ func (c *Catalog) Declarations(ctx context.Context, list *List) ([]*Declared, er
 	if err != nil {
 		return nil, err
 	}
-	file, err := verify.ReadList(fstest.MapFS{snapshot.File: {Data: snapshot.Raw}}, verify.Origin{URL: source.Redact(list.Origin.URL)})
+	file, err := verify.ReadSource(fstest.MapFS{snapshot.File: {Data: snapshot.Raw}}, verify.Origin{URL: source.Redact(list.Origin.URL)})
 	if err != nil {
 		return nil, err
 	}
@@ -101,7 +101,7 @@ func (c *Catalog) Declarations(ctx context.Context, list *List) ([]*Declared, er
 	}
 	var all []*Declared
 	for i, entry := range snapshot.Entries {
-		if entry.Kind == c.kind() {
+		if c.offers(entry.Kind, entry.Clients) {
 			all = append(all, &Declared{Resolved{entry, list}, file, file.Entries[i]})
 		}
 	}

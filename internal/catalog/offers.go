@@ -114,7 +114,7 @@ func (c *Catalog) Resolve(ctx context.Context, lists Lists, text, command string
 	if err != nil {
 		return Resolved{}, err
 	}
-	if listed.Kind != c.kind() {
+	if !c.offers(listed.Kind, listed.Clients) {
 		return Resolved{}, fmt.Errorf("%s is no %s; see `iva %s --help`", listed.Name, c.kind(), listed.Kind)
 	}
 	return Resolved{Entry: listed.Entry, List: lists.withKey(listed.Marketplace.Key)}, nil

@@ -21,7 +21,7 @@ func (s *Store) resolve(ctx context.Context, o *order) error {
 	revision, err := s.git.Resolve(ctx, o.remote(), o.source.Ref)
 	o.commit = revision.Commit
 	if err != nil {
-		return classify(fmt.Errorf("%s: %w", o.source, err))
+		return Classify(fmt.Errorf("%s: %w", o.source, err))
 	}
 	return nil
 }
@@ -67,7 +67,7 @@ func explainMiss(o order, miss, cause error) error {
 func (s *Store) fromGit(ctx context.Context, o order) (*parcel, error) {
 	root, err := s.git.Open(ctx, o.remote(), o.commit)
 	if err != nil {
-		return nil, classify(err)
+		return nil, Classify(err)
 	}
 	defer root.Close()
 	dir := cmp.Or(o.source.Dir, ".")
@@ -81,8 +81,8 @@ func (s *Store) fromGit(ctx context.Context, o order) (*parcel, error) {
 	return pack(o, files)
 }
 
-// classify tells an outage from an answer.
-func classify(err error) error {
+// Classify tells an outage from an answer.
+func Classify(err error) error {
 	if indexer.IsBroken(err) || errors.Is(err, gitfs.ErrRefused) || errors.Is(err, tree.ErrLimit) {
 		return err
 	}

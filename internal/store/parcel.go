@@ -34,14 +34,14 @@ type parcel struct {
 func pack(o order, files fs.FS) (*parcel, error) {
 	result, err := judge(files, o.entry)
 	if err != nil {
-		return nil, classify(err)
+		return nil, Classify(err)
 	}
 	if err := refusal(result, o.convert); err != nil {
 		return nil, err
 	}
 	p := &parcel{order: o, converted: result.Clients[verify.Iva] != verify.Yes}
 	if p.published, err = content.Load(files); err != nil {
-		return nil, classify(err)
+		return nil, Classify(err)
 	}
 	if p.files = p.published; p.converted {
 		if err := p.convertFiles(); err != nil {

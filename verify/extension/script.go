@@ -5,7 +5,6 @@ import (
 	"errors"
 	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/tdewolff/parse/v2"
 	"github.com/tdewolff/parse/v2/js"
@@ -44,21 +43,21 @@ var (
 	lazyImport    = &obstacle{rule.ExtensionScript, "the script calls import(), which fails in the frame", "\\bimport\\s*\\(\\s*[\"']", true}
 )
 
-// The parser counts each link of a chain such as a+b+c as a level, and minifiers write longer ones than it allows by default.
-var allowLongChains = sync.OnceFunc(func() { js.NestedExprLimit = 20_000 })
-
 // checkScript reports the first obstacle of each kind in a span of a file.
 func (c *Check) checkScript(file *rule.File, start, end int, module bool) {
-	allowLongChains()
 	code := file.Data[start:end:end]
 	tree, err := js.Parse(parse.NewInputBytes(code), js.Options{})
-	if syntax, ok := errors.AsType[*parse.Error](err); ok {
+	var obstacles []*obstacle
+	switch syntax, _ := errors.AsType[*parse.Error](err); {
+	case err == nil:
+		obstacles = obstaclesIn(tree, code)
+	case syntax != nil && !strings.HasPrefix(syntax.Message, "too many nested"):
 		c.log.Add(rule.ExtensionScript, file.At(start+offsetOf(code, syntax.Line, syntax.Column)), "the script does not parse: %s", syntax.Message)
+		fallthrough
+	default:
+		obstacles = obstaclesAtTheEnds(code)
 	}
-	if err != nil {
-		return
-	}
-	for _, found := range obstaclesIn(tree, code) {
+	for _, found := range obstacles {
 		if found.inModules || !module {
 			c.log.Add(found.rule, file.At(start+found.offset(code)), "%s", found.message)
 		}
@@ -70,6 +69,19 @@ func (o *obstacle) offset(code []byte) int {
 		return match[0]
 	}
 	return 0
+}
+
+// obstaclesAtTheEnds serves a script that the parser gave up on, as it does on a chain of over
+// 1,000 operators, which minifiers do write. A bundled module starts with its imports and ends with its exports.
+func obstaclesAtTheEnds(code []byte) (found []*obstacle) {
+	const end = 64 << 10
+	if regexp.MustCompile(`\A(\s|//.*|(?s:/\*.*?\*/))*` + staticImport.pattern).Match(code[:min(len(code), end)]) {
+		found = append(found, staticImport)
+	}
+	if regexp.MustCompile(`\bexport\s*\{[^{}]*\};?(\s|//.*)*\z`).Match(code[max(len(code)-end, 0):]) {
+		found = append(found, exports)
+	}
+	return found
 }
 
 func offsetOf(code []byte, line, column int) int {
