@@ -253,3 +253,14 @@ func TestCompletionUsesTheCacheAlone(t *testing.T) {
 	o.Iva("__complete", "plugin", "remove", "").OK().Says("alpha").Omits("hello")
 	expect(t, "the number of requests", o.Host.Stats().Requests, 0)
 }
+
+func TestAnExtensionIsNeverOfferedAsAPlugin(t *testing.T) {
+	o := newInstaller(t)
+	extension := gittest.Files{"package.json": `{"version": "1.0.0", "openchamber": {"apiVersion": 1, "id": "hello", "name": "A", "icon": "window"}}`}
+	o.repo("o/x").Commit(gittest.List("x", gittest.Local("hello", "./e")).With(extension.Under("e")))
+	o.plugin("marketplace", "add", "o/x").OK()
+	expectOffers(t, available(o.Shell), "hello")
+	o.plugin("add", "hello@x").Exits(1)
+	o.plugin("add", "o/x/e").Exits(1).Says("no plugin", "iva extension")
+	o.plugin("add", "hello").OK().Says("smixs/iva-plugins")
+}

@@ -40,6 +40,9 @@ func (a *app) printInventory(inventory *store.Inventory) {
 	for _, p := range inventory.Plugins {
 		a.printStatus(p)
 	}
+	for _, reason := range inventory.PassedOver {
+		a.Warn(reason)
+	}
 	for _, name := range inventory.Unrecorded {
 		a.Out.Linef("%s: %s", term.Bold.Of(name), term.Yellow.Of("a folder with no record; see `iva plugin sync`"))
 	}

@@ -47,7 +47,7 @@ func TestSyncSavesWhatItCanOfADamagedState(t *testing.T) {
 		trusted bool
 	}{
 		{strings.Replace(whole, `"iva-plugins"`, `"iva-plugins",`, 1), true},
-		{whole[:strings.Index(whole, `"hello"`)], true},
+		{strings.Split(whole, `"hello"`)[0], true},
 		{"\x00\x00", false},
 	} {
 		o.write(gittest.Files{"custom/plugins.json": c.text})
@@ -86,6 +86,7 @@ func TestCarryingOnFromIvasOwnCLI(t *testing.T) {
 	available(o.Shell).OK()
 	o.plugin("sync", "--offline").OK().Says("hello restored")
 	expect(t, "the standing", o.status("hello").Standing.State, store.Current)
+	o.plugin("list").OK().Says(`"../.." in plugins.json is passed over`)
 	o.plugin("remove", "../..").Exits(1)
 
 	repo.Commit(gittest.Files{"new": ""})

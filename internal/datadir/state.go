@@ -90,6 +90,17 @@ func (s *State) Installed() []Plugin {
 	return installed
 }
 
+// PassedOver describes each record that [State.Installed] leaves out.
+func (s *State) PassedOver() []string {
+	var reasons []string
+	for i, record := range s.Plugins {
+		if s.Find(record.Name) != &s.Plugins[i] {
+			reasons = append(reasons, fmt.Sprintf("the record named %q in plugins.json is passed over: its name is repeated or unusable", record.Name))
+		}
+	}
+	return reasons
+}
+
 // Put adds a record, in place of any of its name.
 func (s *State) Put(record Plugin) {
 	s.Delete(record.Name)

@@ -36,19 +36,22 @@ type Inventory struct {
 	Plugins []Status `json:"plugins"`
 	// Unrecorded are folders of which plugins.json has no record.
 	Unrecorded []string `json:"unrecorded,omitempty"`
+	// PassedOver describes the records that name no plugin.
+	PassedOver []string `json:"passed_over,omitempty"`
 }
 
 // List describes the installed plugins, from the disk alone.
 func (s *Store) List(ctx context.Context) (*Inventory, error) {
-	plugins, err := s.read(ctx)
+	state, ledger, err := s.Dir.Read(ctx, s.options.Warn)
 	if err != nil {
 		return nil, err
 	}
+	plugins := installedIn(state, ledger)
 	lists, err := s.listsOf(ctx, plugins, catalog.CachedOnly)
 	if err != nil {
 		s.warnf("your lists could not be read: %v", err)
 	}
-	inventory := &Inventory{Plugins: []Status{}, Unrecorded: s.unrecorded(plugins)}
+	inventory := &Inventory{Plugins: []Status{}, Unrecorded: s.unrecorded(plugins), PassedOver: state.PassedOver()}
 	for _, p := range plugins {
 		status := s.status(p)
 		if err == nil {

@@ -116,7 +116,10 @@ func unpack(in io.Reader) (fstest.MapFS, error) {
 		if _, err := io.ReadFull(archive, data); err != nil {
 			return nil, err
 		}
-		files[header.Name] = &fstest.MapFile{Mode: kinds[header.Typeflag] | fs.FileMode(header.Mode).Perm(), Data: append(data, header.Linkname...)}
+		if header.Typeflag == tar.TypeSymlink {
+			data = []byte(header.Linkname)
+		}
+		files[header.Name] = &fstest.MapFile{Mode: kinds[header.Typeflag] | fs.FileMode(header.Mode).Perm(), Data: data}
 	}
 	return nil, tree.ErrLimit
 }

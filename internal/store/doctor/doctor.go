@@ -61,7 +61,10 @@ func Examine(ctx context.Context, s *store.Store) (*Report, error) {
 	for _, name := range inventory.Unrecorded {
 		r.add(verify.Error, name, "plugins.json has no record of this folder", syncCommand)
 	}
-	return r, errors.Join(r.checkRecords(s.Dir), r.checkLists(ctx, s), r.checkContent(s))
+	for _, reason := range inventory.PassedOver {
+		r.add(verify.Warning, "state", reason, "")
+	}
+	return r, errors.Join(r.checkLists(ctx, s), r.checkContent(s))
 }
 
 func (r *Report) checkPlugin(p store.Status) {
@@ -94,19 +97,6 @@ func (r *Report) checkClashes(p store.Status, others []store.Status) {
 			r.add(verify.Error, p.Name, fmt.Sprintf("it shares %s with %s", shared, other.Name), "iva plugin disable "+p.Name)
 		}
 	}
-}
-
-func (r *Report) checkRecords(dir datadir.Dir) error {
-	state, err := dir.ReadState()
-	if err != nil {
-		return err
-	}
-	for i, record := range state.Plugins {
-		if state.Find(record.Name) != &state.Plugins[i] {
-			r.add(verify.Warning, "state", fmt.Sprintf("the record named %q in %s is passed over: its name is repeated or unusable", record.Name, dir.StateFile()), "")
-		}
-	}
-	return nil
 }
 
 func (r *Report) checkLists(ctx context.Context, s *store.Store) error {
