@@ -109,9 +109,19 @@ func (t *Target) viewThrough(ctx context.Context, repository *worktree.Repositor
 	switch url := <-origin; {
 	case err == nil:
 		t.FS, t.Repository, t.View, t.Origin = view, repository, view, url
+		t.Closer = closers{view, disk}
 	case !errors.Is(err, worktree.ErrIgnored): // an ignored folder that is linted by name is a build's output
 		t.GitErr = err
 	}
+}
+
+type closers []io.Closer
+
+func (all closers) Close() (err error) {
+	for _, closer := range all {
+		err = errors.Join(err, closer.Close())
+	}
+	return err
 }
 
 func realPath(name string) (string, error) {

@@ -11,6 +11,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -39,7 +40,7 @@ func Find(folder string) *Repository {
 	}
 }
 
-func (r *Repository) git(ctx context.Context, args ...string) (string, error) {
+func (r *Repository) command(ctx context.Context, args ...string) *exec.Cmd {
 	inert := []string{"-c", "core.fsmonitor=", "-c", "core.hooksPath=" + os.DevNull, "--no-optional-locks", "--no-pager", "--work-tree", r.Root}
 	cmd := child.Command(ctx, "git", append(inert, args...)...)
 	cmd.Dir = filepath.Join(r.Root, r.Dir)
@@ -48,6 +49,11 @@ func (r *Repository) git(ctx context.Context, args ...string) (string, error) {
 	})
 	// A partial clone would fetch what it lacks, through a program of its own choosing.
 	cmd.Env = append(cmd.Env, "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none")
+	return cmd
+}
+
+func (r *Repository) git(ctx context.Context, args ...string) (string, error) {
+	cmd := r.command(ctx, args...)
 	var out, complaint bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &out, &complaint
 	if err := cmd.Run(); err != nil {

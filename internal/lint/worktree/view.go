@@ -1,9 +1,11 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -18,96 +20,38 @@ var ErrIgnored = errors.New("git ignores the whole folder")
 // has no contents and a path through a symlink does not exist.
 type View struct {
 	disk    *tree.Folder
-	tracked *names
-	// untracked costs a walk of the folder, so it waits for a name that is not tracked.
-	untracked func() (*names, error)
-	// met holds the untracked names that a reader came upon.
-	met sync.Map
+	tracked index
+
+	// mu guards what is learnt of the names that are not tracked.
+	mu        sync.Mutex
+	ignores   *ignores
+	untracked map[string]standing
+	reached   map[string]bool
+	// met holds those that a reader came upon.
+	met map[string]bool
 }
 
-// names holds files and the folders above them.
-type names struct {
-	all map[string]bool
-	// submodules holds the commit of each, where git knows it.
-	submodules map[string]string
-}
-
-func newNames(listing string) *names {
-	return &names{all: make(map[string]bool, 2*strings.Count(listing, "\x00")), submodules: map[string]string{}}
-}
-
-func (n *names) add(name string) {
-	for !n.all[name] {
-		n.all[name] = true
-		name = name[:max(strings.LastIndexByte(name, '/'), 0)]
-	}
-}
-
-// View filters disk, which is the repository's Dir.
+// View filters disk, which is the repository's Dir. Closing the view leaves disk open.
 func (r *Repository) View(ctx context.Context, disk *tree.Folder) (*View, error) {
-	tracked, err := r.tracked(ctx)
+	tracked, err := r.index(ctx)
 	if err != nil {
 		return nil, err
 	}
-	v := &View{disk: disk, tracked: tracked, untracked: sync.OnceValues(func() (*names, error) { return r.untracked(ctx) })}
-	if len(tracked.all) > 0 {
+	v := &View{
+		disk: disk, tracked: tracked, ignores: r.ignores(ctx),
+		untracked: map[string]standing{}, reached: map[string]bool{}, met: map[string]bool{},
+	}
+	if len(tracked.names) > 0 {
 		return v, nil
 	}
-	untracked, err := v.untracked()
-	if err == nil && len(untracked.all) == 0 {
-		err = ErrIgnored
+	if s, err := v.examineFolder("."); s == leftOut {
+		return nil, cmp.Or(err, v.Close(), ErrIgnored)
 	}
-	return v, err
+	return v, nil
 }
 
-func (r *Repository) tracked(ctx context.Context) (*names, error) {
-	listing, err := r.git(ctx, "ls-files", "-z", "--stage")
-	found := newNames(listing)
-	for record := range strings.SplitSeq(listing, "\x00") {
-		// A record is "MODE ID STAGE\tNAME".
-		about, name, _ := strings.Cut(record, "\t")
-		if name == "" || name == "./" {
-			continue
-		}
-		found.add(name)
-		if rest, isSubmodule := strings.CutPrefix(about, "160000 "); isSubmodule {
-			found.submodules[name], _, _ = strings.Cut(rest, " ")
-		}
-	}
-	return found, err
-}
-
-func (r *Repository) untracked(ctx context.Context) (*names, error) {
-	listing, err := r.git(ctx, "ls-files", "-z", "--others", "--exclude-standard")
-	found := newNames(listing)
-	for record := range strings.SplitSeq(listing, "\x00") {
-		// A repository inside the work tree ends in a slash, and would be committed as a submodule.
-		name, nested := strings.CutSuffix(record, "/")
-		if name == "" || name == "." {
-			continue
-		}
-		if found.add(name); nested {
-			found.submodules[name] = ""
-		}
-	}
-	return found, err
-}
-
-// holder returns the set that has a name which is on disk, or nil if git leaves it out.
-func (v *View) holder(name string) (*names, error) {
-	if name == "." || v.tracked.all[name] {
-		return v.tracked, nil
-	}
-	if name == ".git" {
-		return nil, nil
-	}
-	untracked, err := v.untracked()
-	if err != nil || !untracked.all[name] {
-		return nil, err
-	}
-	v.met.Store(name, true)
-	return untracked, nil
-}
+// Close ends the view's git process.
+func (v *View) Close() error { return v.ignores.close() }
 
 // Lstat implements [fs.ReadLinkFS].
 func (v *View) Lstat(name string) (fs.FileInfo, error) {
@@ -115,21 +59,19 @@ func (v *View) Lstat(name string) (fs.FileInfo, error) {
 	if err != nil {
 		return nil, err
 	}
-	holder, err := v.holder(name)
-	if err != nil {
+	switch s, err := v.standingOf(name); {
+	case err != nil:
 		return nil, err
-	}
-	if holder == nil {
+	case s == leftOut:
 		return nil, &fs.PathError{Op: "lstat", Path: name, Err: fs.ErrNotExist}
-	}
-	if commit, found := holder.submodules[name]; found {
-		return submodule{info, commit}, nil
+	case s == linked:
+		return submodule{info, v.tracked.submodules[name]}, nil
 	}
 	return info, nil
 }
 
 func (v *View) check(name string) (err error) {
-	if !v.tracked.all[name] {
+	if !v.tracked.names[name] {
 		_, err = v.Lstat(name)
 	}
 	return err
@@ -163,14 +105,14 @@ func (v *View) ReadDir(dir string) ([]fs.DirEntry, error) {
 	prefix, shown := strings.TrimPrefix(dir+"/", "./"), entries[:0]
 	for _, entry := range entries {
 		name := prefix + entry.Name()
-		holder, err := v.holder(name)
+		s, err := v.standingOf(name)
 		if err != nil {
 			return nil, err
 		}
-		if holder == nil {
+		if s == leftOut {
 			continue
 		}
-		if _, found := holder.submodules[name]; found {
+		if s == linked {
 			info, err := v.Lstat(name)
 			if err != nil {
 				return nil, err
@@ -184,12 +126,10 @@ func (v *View) ReadDir(dir string) ([]fs.DirEntry, error) {
 
 // Untracked returns, sorted, the untracked files and folders that readers have
 // come upon so far. A folder is untracked when all that it holds is.
-func (v *View) Untracked() (met []string) {
-	for name := range v.met.Range {
-		met = append(met, name.(string))
-	}
-	slices.Sort(met)
-	return met
+func (v *View) Untracked() []string {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return slices.Sorted(maps.Keys(v.met))
 }
 
 // submodule describes a submodule's folder as a commit does.
