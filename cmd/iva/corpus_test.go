@@ -54,7 +54,8 @@ func (s *sweep) tryList(o owner, list string) {
 			o.plugin("add", offer.Name).OK()
 			o.plugin("remove", offer.Name).OK()
 			s.installed.Add(1)
-		case declared[offer.Name] == 1 && !strings.ContainsAny(offer.Name, "/@") && (s.whole || i < 2):
+		// A name that reads as a source cannot be asked for.
+		case declared[offer.Name] == 1 && !strings.ContainsAny(strings.ReplaceAll(offer.Name, ": ", ""), "/@:") && (s.whole || i < 2):
 			s.tryRefused(o, offer)
 		}
 	}

@@ -63,7 +63,8 @@ func isName(text string) bool {
 	name, list, _ := strings.Cut(text, "@")
 	host, path, hasColon := strings.Cut(list, ":")
 	userAtHost := hasColon && !strings.ContainsAny(host, "@/") && !strings.HasPrefix(path, "//")
-	return strings.Trim(name, ".~") != "" && !strings.ContainsAny(name, "/:") && !userAtHost
+	// Lists have names such as "Tool: Edition", which no one means as host:path.
+	return strings.Trim(name, ".~") != "" && !strings.ContainsAny(strings.ReplaceAll(name, ": ", ""), "/:") && !userAtHost
 }
 
 func (s *Store) orderFor(ctx context.Context, text string, convert bool) (_ order, marketplace string, err error) {
