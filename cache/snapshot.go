@@ -49,6 +49,8 @@ type Counts struct {
 	Entries     int                   `json:"entries"`
 	Installable map[verify.Client]int `json:"installable"`
 	Unknown     int                   `json:"unknown"`
+	// Extensions are those of Entries that are no plugins, and get only OpenChamber's verdict.
+	Extensions int `json:"extensions,omitempty"`
 }
 
 // Entry is one declared entry, as verified at a commit.

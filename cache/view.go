@@ -168,6 +168,9 @@ func countVerdicts(entries []Entry) Counts {
 		if unknown {
 			counts.Unknown++
 		}
+		if entries[i].Kind == verify.KindExtension {
+			counts.Extensions++
+		}
 	}
 	return counts
 }

@@ -19,6 +19,8 @@ const (
 	maxBlurb = 220
 )
 
+var clients = []verify.Client{verify.Codex, verify.Iva, verify.OpenChamber}
+
 // card is an entry in a listing.
 type card struct {
 	Href, Name, Version, About, Summary, List, Kind string

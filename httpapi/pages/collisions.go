@@ -22,6 +22,8 @@ var collisionTexts = map[indexer.CollisionKind]collisionText{
 	indexer.ListName:       {"List names", "", "Several lists of one name. Only its source tells which list is which."},
 	indexer.SkillName:      {"Skills", "Same skill", "One skill name in different plugins. Iva does not install two of them together."},
 	indexer.CodeNamespace:  {"Code namespaces", "Same code namespace", "Plugins with code whose names fold to one namespace in Iva."},
+	indexer.ExtensionID:    {"Extension ids", "Same id", "Extensions of one id. OpenChamber holds only one of them."},
+	indexer.SlashCommand:   {"Slash commands", "Same command", "One slash command in different extensions."},
 }
 
 // holder names an entry's page.

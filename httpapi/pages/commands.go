@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/marketplace-index/marketplace-index/cache"
@@ -25,7 +26,8 @@ func listCommands(list *cache.Marketplace) (commands []command) {
 			commands = append(commands, newCommand(client, steps...))
 		}
 	}
-	return commands
+	// Extensions come from Iva's lists too.
+	return slices.CompactFunc(commands, func(a, b command) bool { return a.Text == b.Text })
 }
 
 // addList has no steps for a list whose source is withheld.
@@ -67,8 +69,10 @@ func installCommand(client verify.Client, list *cache.Marketplace, e *cache.Entr
 		return command{}
 	case client == verify.Codex:
 		step = "codex plugin add " + operand(e.Name+"@"+list.Name)
+	case client == verify.OpenChamber:
+		step = "iva extension add " + ivaName(list, e)
 	default:
-		step = "iva " + string(e.Kind) + " add " + ivaName(list, e)
+		step = "iva plugin add " + ivaName(list, e)
 	}
 	return newCommand(client, append(addList(client, list), step)...)
 }

@@ -25,6 +25,7 @@ func overviewOf(lists []cache.Marketplace) *overview {
 	o, total := &overview{Lists: len(lists)}, cache.Counts{Installable: map[verify.Client]int{}}
 	for i := range lists {
 		total.Entries += lists[i].Counts.Entries
+		total.Extensions += lists[i].Counts.Extensions
 		for client, count := range lists[i].Counts.Installable {
 			total.Installable[client] += count
 		}
@@ -76,12 +77,12 @@ func facetOption(value, label string, query cache.Query) option {
 }
 
 func (o *overview) filters(query *cache.Query) []filter {
-	clients := filter{Name: "client", Label: "Installs in", Any: "Any or none", Chosen: string(query.Client)}
-	for _, client := range []verify.Client{verify.Codex, verify.Iva} {
-		clients.Options = append(clients.Options, facetOption(string(client), client.Title(), cache.Query{Client: client}))
+	installs := filter{Name: "client", Label: "Installs in", Any: "Any or none", Chosen: string(query.Client)}
+	for _, client := range clients {
+		installs.Options = append(installs.Options, facetOption(string(client), client.Title(), cache.Query{Client: client}))
 	}
 	kinds := filter{Name: "kind", Label: "Kind", Any: "Any kind", Chosen: string(query.Kind)}
-	for _, kind := range []verify.Kind{verify.KindPlugin} {
+	for _, kind := range []verify.Kind{verify.KindPlugin, verify.KindExtension} {
 		kinds.Options = append(kinds.Options, facetOption(string(kind), capital(string(kind))+"s", cache.Query{Kind: kind}))
 	}
 	parts := filter{Name: "has", Label: "Contains", Any: "Anything", Chosen: query.Has}
@@ -89,7 +90,7 @@ func (o *overview) filters(query *cache.Query) []filter {
 		label := strings.Replace(capital(part), "Mcp", "MCP servers", 1)
 		parts.Options = append(parts.Options, facetOption(part, label, cache.Query{Has: part}))
 	}
-	return []filter{clients, kinds, parts, o.listFilter(query.Marketplace)}
+	return []filter{installs, kinds, parts, o.listFilter(query.Marketplace)}
 }
 
 func (o *overview) listFilter(chosen string) filter {

@@ -15,9 +15,16 @@ type share struct {
 	Count, Total int
 }
 
+// sharesOf leaves out a client for which none of the entries is meant.
 func sharesOf(counts cache.Counts) (shares []share) {
-	for _, client := range clientsOf(counts.Installable) {
-		shares = append(shares, share{client.Title(), counts.Installable[client], counts.Entries})
+	for _, client := range clients {
+		s := share{client.Title(), counts.Installable[client], counts.Entries - counts.Extensions}
+		if client == verify.OpenChamber {
+			s.Total = max(counts.Extensions, s.Count) // a plugin may be an extension too
+		}
+		if s.Total > 0 {
+			shares = append(shares, s)
+		}
 	}
 	return shares
 }
@@ -25,16 +32,22 @@ func sharesOf(counts cache.Counts) (shares []share) {
 // health is a list's state in a few words. Its Tone is a verdict or "part", and picks the colour.
 type health struct{ Tone, Text string }
 
-// healthOf judges a list by the client that it serves best, since few lists are written for all.
-func healthOf(list *cache.Marketplace) health {
-	var best share
-	for _, s := range sharesOf(list.Counts) {
-		if s.Count > best.Count {
-			best = s
-		} else if s.Count == best.Count {
-			best.Client += " and " + s.Client
+// bestCase counts a list's plugins by the client that it serves best, since few
+// lists are written for both, and adds its extensions.
+func bestCase(counts cache.Counts) (count int, where string) {
+	var titles []string
+	plugins := max(counts.Installable[verify.Codex], counts.Installable[verify.Iva])
+	for _, client := range clients {
+		if n := counts.Installable[client]; n > 0 && (n == plugins || client == verify.OpenChamber) {
+			titles = append(titles, client.Title())
 		}
 	}
+	where = strings.Replace(strings.Join(titles, " and "), " and ", ", ", max(len(titles)-2, 0))
+	return plugins + min(counts.Installable[verify.OpenChamber], counts.Extensions), where
+}
+
+func healthOf(list *cache.Marketplace) health {
+	count, where := bestCase(list.Counts)
 	switch {
 	case list.CheckedAt.IsZero():
 		return health{"unknown", "not read yet"}
@@ -42,10 +55,10 @@ func healthOf(list *cache.Marketplace) health {
 		return health{"unknown", "stale"}
 	case list.Counts.Entries == 0:
 		return health{"unknown", "no entries"}
-	case best.Count == list.Counts.Entries:
-		return health{"yes", "all install in " + best.Client}
-	case best.Count > 0:
-		return health{"part", fmt.Sprintf("%d of %d install in %s", best.Count, best.Total, best.Client)}
+	case count == list.Counts.Entries:
+		return health{"yes", "all install in " + where}
+	case count > 0:
+		return health{"part", fmt.Sprintf("%d of %d install in %s", count, list.Counts.Entries, where)}
 	case list.Counts.Unknown > 0:
 		return health{"unknown", "not checked"}
 	}

@@ -31,6 +31,9 @@ type entryView struct {
 	Origin   origin
 }
 
+// KnowsPermissions tells an extension that asks for nothing from one that could not be read.
+func (v entryView) KnowsPermissions() bool { return v.Permissions != nil }
+
 // install is one client's verdict, with the reason for it or the way to act on it.
 type install struct {
 	verdict
@@ -69,6 +72,11 @@ func entryViewOf(list *cache.Marketplace, e *cache.Entry) entryView {
 	}
 	for _, file := range e.Contents.Commands {
 		v.Prompts = append(v.Prompts, strings.TrimSuffix(path.Base(file), ".md"))
+	}
+	if e.Extension != nil {
+		for _, name := range e.Extension.Commands {
+			v.Prompts = append(v.Prompts, "/"+name)
+		}
 	}
 	return v
 }

@@ -21,11 +21,12 @@ async function copy(text) {
 }
 
 function copyOnClick(button, text) {
-  const label = button.textContent;
-  button.setAttribute("aria-live", "polite");
+  const label = button.firstElementChild;
+  const resting = label.textContent;
+  label.ariaLive = "polite";
   button.addEventListener("click", async () => {
-    button.textContent = await copy(text).then(() => "Copied", () => "Not copied");
-    setTimeout(() => (button.textContent = label), 2000);
+    label.textContent = await copy(text).then(() => "Copied", () => "Not copied");
+    setTimeout(() => (label.textContent = resting), 2000);
   });
 }
 
