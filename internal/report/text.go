@@ -113,7 +113,7 @@ func (r *Report) hints(withNotes bool) (hints []string) {
 // PrintFinding writes one finding, in the form that editors jump from.
 func PrintFinding(out *term.Printer, f verify.Finding) {
 	style := severityStyles[f.Severity]
-	out.Linef("%s: %s: %s %s", term.Bold.Of(f.Position()), style.Of(string(f.Severity)), f.Message, term.Faint.Of("["+f.Rule+"]"))
+	out.Linef("%s: %s: %s %s", term.Bold.Of(f.Position()), style.Of(string(f.Severity)), f.Message, term.Faint.Of("["+strings.TrimSuffix(f.Rule+": "+f.Code, ": ")+"]"))
 	if excerpt := []rune(strings.ReplaceAll(f.Excerpt, "\t", " ")); strings.TrimSpace(f.Excerpt) != "" {
 		number, before := strconv.Itoa(f.Line), excerpt[:min(max(f.Caret-1, 0), len(excerpt))]
 		out.Linef("  %s %s", term.Faint.Of(number+" |"), string(excerpt))

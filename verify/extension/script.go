@@ -102,17 +102,28 @@ type survey struct {
 	seen  map[*obstacle]bool
 	// functions is how many the walk is inside.
 	functions int
+	// thorough takes the walk into functions.
+	thorough bool
 }
 
 func obstaclesIn(tree *js.AST, code []byte) []*obstacle {
-	s := &survey{seen: map[*obstacle]bool{}}
+	s := &survey{seen: map[*obstacle]bool{}, thorough: mayImport(code)}
 	for _, statement := range tree.List {
 		s.topLevel(statement)
 	}
-	if bytes.Contains(code, []byte("import")) || bytes.Contains(code, []byte("await")) {
-		js.Walk(s, tree)
-	}
+	js.Walk(s, tree)
 	return s.found
+}
+
+// mayImport looks for the text of import() and import.meta, without which nothing inside a function matters.
+func mayImport(code []byte) bool {
+	for found := true; found; {
+		_, code, found = bytes.Cut(code, []byte("import"))
+		if next := bytes.TrimLeft(code, " \t\r\n"); len(next) > 0 && (next[0] == '(' || next[0] == '.') {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *survey) note(o *obstacle, present bool) {
@@ -150,6 +161,9 @@ func callsRequire(expression js.IExpr) bool {
 func (s *survey) Enter(node js.INode) js.IVisitor {
 	switch node := node.(type) {
 	case *js.FuncDecl, *js.ArrowFunc, *js.MethodDecl:
+		if !s.thorough {
+			return nil
+		}
 		s.functions++
 	case *js.ImportMetaExpr:
 		s.note(importMeta, true)

@@ -67,7 +67,7 @@ func (c *change) run(stage, plan func(*change) error) (err error) {
 	}
 	mode := modeOf(c.stateFile())
 	if c.text != nil && !slices.Equal(c.text, text) {
-		if err := durable.WriteFile(c.previousState(), c.text, mode); err != nil {
+		if err := overwrite(c.Batch, c.previousState(), c.text, mode); err != nil {
 			return err
 		}
 	}
@@ -263,7 +263,20 @@ func (d Dir) clearTokens(id string) error {
 	if text == nil {
 		return err
 	}
-	return durable.WriteFile(d.authFile(), text, 0o600)
+	batch, err := durable.Begin(d.work())
+	if err != nil {
+		return err
+	}
+	return errors.Join(overwrite(batch, d.authFile(), text, 0o600), batch.Close())
+}
+
+// overwrite replaces a file at once. Staging it in a batch leaves no stray copy after a kill.
+func overwrite(batch *durable.Batch, path string, data []byte, mode fs.FileMode) error {
+	staged, err := batch.StageFile(data, mode)
+	if err != nil {
+		return err
+	}
+	return os.Rename(staged, path)
 }
 
 func (d Dir) setDataAside(id string) error {

@@ -107,7 +107,7 @@ func (p *parser) findBlock(m *Manifest) (node, bool) {
 		return root, false
 	}
 	root.path = ""
-	if misplaced := root.Get("engines").Get(blockKey); misplaced != nil {
+	if misplaced := root.Get("engines").Get(blockKey); misplaced != nil && root.Get(blockKey).Get("engines") == nil {
 		p.log.Add(rule.ExtensionKey, p.file.Key(misplaced), `the host ignores this key; it reads "engines" inside the "openchamber" block`)
 	}
 	block := root.get(blockKey).coded("missing-openchamber")
