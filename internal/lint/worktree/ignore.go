@@ -3,7 +3,6 @@ package worktree
 import (
 	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os/exec"
@@ -60,8 +59,6 @@ func (i *ignores) close() error {
 		return nil
 	}
 	err := i.questions.Close()
-	if waitErr := i.cmd.Wait(); !errors.As(waitErr, new(*exec.ExitError)) { // it exits 1 when nothing was ignored
-		err = errors.Join(err, waitErr)
-	}
+	_ = i.cmd.Wait() // its answers are in, and it exits 1 when nothing was ignored
 	return err
 }
