@@ -74,7 +74,7 @@ func TestIvaShowsTheAgeOfAnExportsData(t *testing.T) {
 	shell.Iva("--offline", "plugin", "search", "note").OK().Says("notes", "notebook")
 }
 
-// Each command on the pages is run as a newcomer would paste it, and again by someone who has the list.
+// Each command is run as it would be pasted. Two share a list, so one finds it already added.
 func TestTheCommandsOnThePagesInstall(t *testing.T) {
 	t.Parallel()
 	operator := clitest.New(t)
@@ -83,9 +83,14 @@ func TestTheCommandsOnThePagesInstall(t *testing.T) {
 	deep := operator.Host.Repo("github.com/o/deep")
 	deep.Commit(gittest.Marketplace("deep", "nested").Under("sub"))
 	deep.Tag("v1")
-	operator.Index("crawl", "o/root", "o/deep/sub@v1").OK()
+	operator.Host.Repo("github.com/o/lone").Commit(filesIn(t, filepath.Join(testenv.Root(t), "sample-marketplaces", "extensions", "hello-panel")))
+	operator.Index("crawl", "o/root", "o/deep/sub@v1", "o/lone").OK()
 	operator.Index("export", "site").OK()
-	for _, client := range []string{"Iva", "Codex"} {
+	plugins := []string{"modern", "older", "nested"}
+	for client, installed := range map[string]struct {
+		listing string
+		names   []string
+	}{"Iva": {"iva plugin list", plugins}, "Codex": {"codex plugin list", plugins}, "OpenChamber": {"iva extension list", []string{"hello-panel"}}} {
 		t.Run(client, func(t *testing.T) {
 			user, ran := clitest.On(t, operator.Host), 0
 			user.Setenv("PATH", filepath.Dir(clitest.Binary(t, clitest.Iva))+string(os.PathListSeparator)+os.Getenv("PATH"))
@@ -99,8 +104,8 @@ func TestTheCommandsOnThePagesInstall(t *testing.T) {
 					ran++
 				}
 			}
-			user.Run("sh", "-c", strings.ToLower(client)+" plugin list").OK().Says("modern", "older", "nested")
-			if ran != 3 {
+			user.Run("sh", "-c", installed.listing).OK().Says(installed.names...)
+			if ran != len(installed.names) {
 				t.Errorf("ran %d commands", ran)
 			}
 		})

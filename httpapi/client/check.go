@@ -19,7 +19,7 @@ import (
 const (
 	MaxRoot    = 32 << 20
 	MaxShard   = 32 << 20
-	MaxCatalog = 128 << 20
+	MaxCatalog = 256 << 20
 	// MaxSync bounds the shards of one Sync together.
 	MaxSync = 256 << 20
 )
