@@ -213,6 +213,15 @@ func TestUnsafeZipsWriteNothing(t *testing.T) {
 	}
 }
 
+func TestLintRefusesTheZipsThatOnlyTheHostCannotRead(t *testing.T) {
+	u := newChamberUser(t)
+	files := panelOf("demo", "1.0.0", "")
+	u.Index("lint", u.saveZip(zipped(t, files))).Exits(1).Says("data descriptor", "extract-failed")
+	u.Index("lint", u.saveZip(zipped(t, files.Under("a/b")))).Exits(1).Says(`no file "package.json"`)
+	u.Index("lint", u.saveZip(zipped(t, files.Under("a"), zip.FileHeader{Name: "__MACOSX/a"}))).Exits(1).Says("hides package.json")
+	u.extension("add", "x.zip").OK()
+}
+
 func TestUnreadableStateIsRefusedAndKept(t *testing.T) {
 	u := newChamberUser(t)
 	name := u.saveZip(zipped(t, panelOf("demo", "1.0.0", "")))

@@ -68,7 +68,7 @@ func (l *Linter) checkList(ctx context.Context, t *target.Target) (*checked, err
 }
 
 func (l *Linter) checkPackage(_ context.Context, t *target.Target) (*checked, error) {
-	demanded := slices.Contains(l.Clients, verify.OpenChamber)
+	demanded := slices.Contains(l.Clients, verify.OpenChamber) || t.HidesPackage()
 	if !target.Holds(t.FS, target.Manifests) && !demanded && !declaresExtension(t) {
 		return nil, errNothing
 	}

@@ -41,6 +41,11 @@ func openZip(name string, size int64) (*Target, error) {
 	return &Target{FS: files, Source: source.Source{Folder: name}, Zip: archive, Closer: file}, nil
 }
 
+// HidesPackage reports whether the target is a zip with a package.json somewhere, but nothing to lint at its top.
+func (t *Target) HidesPackage() bool {
+	return t.Zip != nil && !Holds(t.FS, slices.Concat(Markers...)) && holdsPackage(t.Zip)
+}
+
 // holdsPackage tells by its names alone that an archive is an extension's, whose refusal is a finding.
 func holdsPackage(archive *io.SectionReader) bool {
 	reader, _ := zip.NewReader(archive, archive.Size()) // unsafe names give an error and a reader
