@@ -1,11 +1,13 @@
 // Bench measures the built binaries beside their peers and prints Markdown tables.
 //
 //	eval "$(scripts/install-tools)"
-//	go run ./bench [-runs N] [SUITE...]
+//	go run ./bench [-runs N] [-lists N] [SUITE...]
 //
 // The corpus is served from loopback at 40 ms and 100 Mbit/s. Contenders take turns, every run is
 // checked for the right answer, and each figure is a median. Bench exits 1 when a suite could not
 // run or an answer was wrong; a missed target only shows in the table.
+//
+// The suite "scale" takes minutes, and runs only when it is named.
 //
 // A suite is one file that calls suite; refresh.go is the shortest.
 package main
@@ -35,13 +37,13 @@ func main() {
 	known := slices.Sorted(maps.Keys(suites))
 	runs := flag.Int("runs", 5, "how often to repeat slow work; quick work is repeated five times as often")
 	flag.Usage = func() {
-		log.Printf("usage: go run ./bench [-runs N] [SUITE...]\nsuites: %s", strings.Join(known, " "))
+		log.Printf("usage: go run ./bench [-runs N] [-lists N] [SUITE...]\nsuites: %s", strings.Join(known, " "))
 		flag.PrintDefaults()
 	}
 	flag.Parse()
 	chosen := flag.Args()
 	if len(chosen) == 0 {
-		chosen = known
+		chosen = slices.DeleteFunc(slices.Clone(known), func(name string) bool { return name == scaleSuite })
 	}
 	if *runs < 1 || slices.ContainsFunc(chosen, func(name string) bool { return suites[name] == nil }) {
 		flag.Usage()

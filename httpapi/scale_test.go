@@ -1,26 +1,22 @@
 package httpapi_test
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"net"
 	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
-	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/marketplace-index/marketplace-index/cache"
 	ct "github.com/marketplace-index/marketplace-index/cache/cachetest"
 	"github.com/marketplace-index/marketplace-index/httpapi"
+	"github.com/marketplace-index/marketplace-index/internal/loadtest"
 )
 
 const scaleLists, scaleEntries = 10_000, 10
@@ -116,42 +112,14 @@ func keepRefreshing(t testing.TB, db *cache.DB) (stop func()) {
 	return func() { cancel(); group.Wait() }
 }
 
-// load sends b.N requests over bare connections, which leaves the cores to the server.
 func load(b *testing.B, address string, connections int, path func() string) {
-	times := make([]time.Duration, b.N)
-	var sent atomic.Int64
-	var group sync.WaitGroup
-	for range connections {
-		conn, err := net.Dial("tcp", address)
-		check(b, err)
-		group.Go(func() {
-			defer conn.Close()
-			replies := bufio.NewReader(conn)
-			for i := sent.Add(1) - 1; i < int64(b.N); i = sent.Add(1) - 1 {
-				start := time.Now()
-				if err := exchange(conn, replies, path()); err != nil {
-					b.Error(err)
-					return
-				}
-				times[i] = time.Since(start)
-			}
-		})
-	}
-	group.Wait()
-	slices.Sort(times)
-	b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "req/s")
-	b.ReportMetric(times[b.N*99/100].Seconds()*1000, "p99-ms")
-}
-
-func exchange(conn net.Conn, replies *bufio.Reader, path string) error {
-	fmt.Fprintf(conn, "GET %s HTTP/1.1\r\nHost: localhost\r\n\r\n", path)
-	res, err := http.ReadResponse(replies, nil)
-	if err != nil {
-		return err
-	}
-	defer res.Body.Close()
-	if _, err = io.Copy(io.Discard, res.Body); res.StatusCode >= 500 || res.StatusCode == http.StatusBadRequest {
-		return fmt.Errorf("%s: %s", path, res.Status)
-	}
-	return err
+	_, port, err := net.SplitHostPort(address)
+	check(b, err)
+	figures, err := loadtest.Load{
+		Port: port, Connections: connections, Requests: b.N, Path: path,
+		Statuses: []int{http.StatusOK, http.StatusNotFound, http.StatusConflict},
+	}.Run(b.Context())
+	check(b, err)
+	b.ReportMetric(figures.PerSecond, "req/s")
+	b.ReportMetric(figures.P99.Seconds()*1000, "p99-ms")
 }

@@ -102,19 +102,29 @@ func (r *Repo) Git(args ...string) string {
 	return Git(r.t, r.Dir, args...)
 }
 
-// commit uses a fixed time, so that equal histories have equal hashes on every run.
 func (r *Repo) commit(parent string, files Files) string {
 	r.t.Helper()
 	var stream strings.Builder
-	fmt.Fprintf(&stream, "commit %s\nmark :1\ncommitter test <test@example.com> 1700000000 +0000\ndata 5\ntest\n", r.branch)
+	writeCommit(&stream, r.branch, parent, files)
+	return fastImport(r.t, r.Dir, stream.String())
+}
+
+// fastImport returns the stream's commits, one a line.
+func fastImport(t testenv.TB, gitDir, stream string) string {
+	t.Helper()
+	return git(t, gitDir, stream, "-c", "core.fsync=none", "fast-import", "--quiet", "--force")
+}
+
+// writeCommit uses a fixed time, so that equal histories have equal hashes on every run.
+func writeCommit(stream *strings.Builder, branch, parent string, files Files) {
+	fmt.Fprintf(stream, "commit %s\nmark :1\ncommitter test <test@example.com> 1700000000 +0000\ndata 5\ntest\n", branch)
 	if parent != "" {
-		fmt.Fprintf(&stream, "from %s\n", parent)
+		fmt.Fprintf(stream, "from %s\n", parent)
 	}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		stream.WriteString(importCommand(name, files[name]))
 	}
 	stream.WriteString("\nget-mark :1\n")
-	return git(r.t, r.Dir, stream.String(), "-c", "core.fsync=none", "fast-import", "--quiet", "--force")
 }
 
 func importCommand(name, value string) string {
