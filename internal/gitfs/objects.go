@@ -36,9 +36,16 @@ func (o *objects) get(id pack.ID) (pack.Object, error) {
 	return object, nil
 }
 
-func (o *objects) root(ctx context.Context, commit pack.ID) (*pack.Entry, error) {
+// errLeft is no [ErrNotFound]: after a forced push, or at a lagging replica, the ref still holds something.
+func errLeft(commit pack.ID) error {
+	return fmt.Errorf("commit %s left the repository while it was read", commit)
+}
+
+func (o *objects) root(ctx context.Context, commit pack.ID, wasTip bool) (*pack.Entry, error) {
 	return o.roots.get(ctx, commit, func() (*pack.Entry, error) {
-		if err := o.origin.FetchCommit(ctx, o.store, commit, false); err != nil {
+		if err := o.origin.FetchCommit(ctx, o.store, commit, false); wasTip && errors.Is(err, ErrNotFound) {
+			return nil, errLeft(commit)
+		} else if err != nil {
 			return nil, err
 		}
 		return o.forest.Root(o.get, commit)
@@ -131,7 +138,7 @@ func (o *objects) fetchWhole(ctx context.Context, commit pack.ID) error {
 	})
 	switch {
 	case errors.Is(err, ErrNotFound):
-		return fmt.Errorf("commit %s left the repository while it was read", commit)
+		return errLeft(commit)
 	case errors.Is(err, ErrTooLarge):
 		// Not wrapped: the size of the repository is not that of the files asked for.
 		return errors.New("the server sends files only all together, and " + err.Error())

@@ -46,6 +46,7 @@ type origin interface {
 type repository struct {
 	origin origin
 	refs   memo[string, pack.ID]
+	tips   sync.Map // the commits that refs stood for
 
 	mu      sync.Mutex
 	handles int
@@ -88,6 +89,7 @@ func (r *repository) resolve(ctx context.Context, ref string) (pack.ID, error) {
 	}
 	for _, name := range names {
 		if commit, ok := refs[name]; ok {
+			r.tips.Store(commit, true)
 			return commit, nil
 		}
 	}
@@ -133,7 +135,8 @@ func (s *Session) Open(ctx context.Context, r Remote, commit string) (*Tree, err
 		cancel()
 		return repo.release()
 	})
-	root, err := h.objects.root(ctx, id)
+	_, wasTip := repo.tips.Load(id)
+	root, err := h.objects.root(ctx, id, wasTip)
 	if err != nil {
 		_ = h.close()
 		return nil, err
