@@ -18,6 +18,8 @@ type Document struct {
 	Root *Value
 	// Faults is in file order, and empty for strict JSON. It holds at most maxFaults of one cause.
 	Faults []Fault
+	// Values counts those that were read.
+	Values int
 }
 
 const maxFaults = 1000
@@ -81,7 +83,7 @@ func parse(data []byte, known []Fault) *Document {
 		p.faults.add(Syntax, Span{len(data) - len(rest), len(data)}, "there is more text after the end of the JSON value")
 		root.End = 0 // most often a brace too many closed it early
 	}
-	return &Document{Root: root, Faults: p.faults.all}
+	return &Document{Root: root, Faults: p.faults.all, Values: p.values}
 }
 
 var kinds = [256]Kind{'n': Null, 't': Bool, 'f': Bool, '0': Number, '"': String, '[': Array, '{': Object}

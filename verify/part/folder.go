@@ -19,14 +19,20 @@ const (
 	MaxFileBytes = 1 << 20
 	// MaxReadBytes bounds all that is read of one plugin.
 	MaxReadBytes = 32 << 20
-	// MaxRunEntries and MaxRunBytes bound all the plugins that share a [Budget].
-	MaxRunEntries = 1_000_000
-	MaxRunBytes   = 128 << 20
+	// The MaxRun limits bound all the plugins that share a [Budget].
+	MaxRunEntries  = 1_000_000
+	MaxRunBytes    = 128 << 20
+	MaxRunValues   = 1_000_000
+	MaxRunFindings = 100_000
 )
 
 // Budget bounds the work on many plugins together: a small git repository can
 // name one large folder thousands of times. The zero value is unspent.
-type Budget struct{ entries, bytes atomic.Int64 }
+type Budget struct{ entries, bytes, values, findings atomic.Int64 }
+
+func (b *Budget) spent() bool {
+	return b.bytes.Load() > MaxRunBytes || b.values.Load() > MaxRunValues || b.findings.Load() > MaxRunFindings
+}
 
 // ErrBudget marks a plugin that was not checked because of those beside it.
 var ErrBudget = fmt.Errorf("%w together with the other plugins of its repository", tree.ErrLimit)

@@ -44,7 +44,9 @@ func (r Reader) JSON(name string) *rule.File {
 	if len(data) > MaxFileBytes {
 		data, r.err = nil, fmt.Errorf("%w: %q is over %d MiB", tree.ErrLimit, name, MaxFileBytes>>20)
 	}
-	return rule.ParseJSON(name, data)
+	file := rule.ParseJSON(name, data)
+	r.budget.values.Add(int64(file.Values))
+	return file
 }
 
 // Start reads the first limit bytes of a regular file.
@@ -74,6 +76,9 @@ func upTo(limit int64) func(io.Reader) ([]byte, error) {
 }
 
 func (r Reader) content(name string, read func(io.Reader) ([]byte, error)) []byte {
+	if r.err == nil && r.budget.spent() {
+		r.err = ErrBudget
+	}
 	if r.err != nil {
 		return nil
 	}
@@ -91,9 +96,7 @@ func (r Reader) spend(bytes int64) error {
 	if r.read += bytes; r.read > MaxReadBytes {
 		return fmt.Errorf("%w: more than %d MiB to parse", tree.ErrLimit, MaxReadBytes>>20)
 	}
-	if r.budget.bytes.Add(bytes) > MaxRunBytes {
-		return ErrBudget
-	}
+	r.budget.bytes.Add(bytes)
 	return nil
 }
 
@@ -144,11 +147,12 @@ func (f *Folder) Needs(l Layout) []string {
 
 // Read checks every part in the layout and returns those that load.
 func (r Reader) Read(l Layout) Parts {
-	codex := r.For(rule.Codex)
+	codex, before := r.For(rule.Codex), len(r.Log.Findings())
 	parts := Parts{Skills: r.skills(l), Servers: r.servers(l), Hooks: codex.hooks(l), Commands: codex.commands(l)}
 	if iva := r.For(rule.Iva); l.Iva && iva.Log.Part().Loads() {
 		parts.Services, parts.Code = iva.services(), r.At(IvaFolder+"/package.json").IsFile()
 	}
+	r.budget.findings.Add(int64(len(r.Log.Findings()) - before))
 	return parts
 }
 
