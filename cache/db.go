@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"path/filepath"
 	"sync"
+
+	"github.com/marketplace-index/marketplace-index/internal/unchecked"
 )
 
 // ErrNotFound means that the cache holds no such list or entry.
@@ -15,7 +17,7 @@ var ErrNotFound = errors.New("not in the cache")
 // is now empty, so the caller must refresh before it asks again.
 var ErrDamaged = errors.New("the cache was damaged and has been set aside")
 
-// ErrReadOnly means that the cache can be read but not written.
+// ErrReadOnly means that the cache can be read but not written, as on a full disk.
 var ErrReadOnly = errors.New("the cache is read-only")
 
 var errClosed = errors.New("the cache is closed")
@@ -83,7 +85,7 @@ func (db *DB) describe(err error) error {
 	if err == nil || errors.Is(err, ErrNotFound) || errors.Is(err, ErrBadCursor) {
 		return err
 	}
-	return fmt.Errorf("cache %s: %w", db.path, err)
+	return unchecked.Errorf("cache %s: %w", db.path, err)
 }
 
 // load opens the file, first creating, migrating or replacing it if it must.

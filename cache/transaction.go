@@ -62,7 +62,7 @@ func (db *DB) write(ctx context.Context, work func(*sql.Tx) error) error {
 	if errors.Is(err, ErrDamaged) {
 		err = db.use(ctx, attempt)
 	}
-	if hasCode(err, sqlite3.ErrReadonly, sqlite3.ErrCantOpen) {
+	if hasCode(err, sqlite3.ErrReadonly, sqlite3.ErrCantOpen, sqlite3.ErrFull) {
 		err = fmt.Errorf("%w: %w", ErrReadOnly, err)
 	}
 	return db.describe(err)

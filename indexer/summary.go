@@ -38,8 +38,22 @@ type Summary struct {
 	Collisions   []Collision         `json:"collisions"`
 }
 
-// Summarise describes the lists of these sources.
-func Summarise(ctx context.Context, db *cache.DB, sources []source.Source) (*Summary, error) {
+// Survey refreshes lists and describes them. It starts over if the cache proves damaged only at the end.
+func (c *Crawler) Survey(ctx context.Context, sources []source.Source) (outcomes []Outcome, summary *Summary, err error) {
+	for range 2 {
+		if outcomes, err = c.Refresh(ctx, sources); err != nil {
+			break
+		}
+		before := c.DB.SetAside()
+		if summary, err = summarise(ctx, c.DB, sources); c.DB.SetAside() == before {
+			break
+		}
+	}
+	return outcomes, summary, err
+}
+
+// summarise describes the lists of these sources.
+func summarise(ctx context.Context, db *cache.DB, sources []source.Source) (*Summary, error) {
 	lists, err := db.Copies(ctx, Keys(sources))
 	if err != nil {
 		return nil, err

@@ -38,11 +38,7 @@ func (a *app) crawlCommand() *cobra.Command {
 		}
 		crawler := indexer.Crawler{Git: gitfs.New(a.git), DB: db, Progress: a.Progress}
 		defer crawler.Git.Close()
-		outcomes, err := crawler.Refresh(ctx, sources)
-		if err != nil {
-			return err
-		}
-		summary, err := indexer.Summarise(ctx, db, sources)
+		outcomes, summary, err := crawler.Survey(ctx, sources)
 		if err != nil {
 			return err
 		}
