@@ -38,6 +38,8 @@ var _ = suite(scaleSuite, func(b *bench) {
 	e.info(index)
 	e.announce("serving")
 	e.serve(index)
+	e.announce("exporting")
+	e.export(index)
 	e.announce("done")
 })
 
@@ -141,11 +143,21 @@ func (e *ecosystem) crawl() operator {
 	return all
 }
 
+func (e *ecosystem) export(o operator) {
+	site := e.TempDir()
+	for _, work := range []string{"Export", "Export again, nothing changed"} {
+		m := meter{t: e, shell: o.Shell}
+		m.run(clitest.Index, "export", site, "--db", o.db).Says(fmt.Sprint(len(o.lists), " lists"))
+		m.spent.disk = diskUsed(e, site)
+		e.report.addCost(work, clitest.Index, m.spent)
+	}
+}
+
 // info is for an owner of ten of the cached lists, and then of all.
 func (e *ecosystem) info(o operator) {
 	name := o.lists[0].names[0]
 	for _, owned := range [][]generated{o.lists[:10], o.lists} {
-		gittest.Files{"plugins.json": gittest.JSON(map[string][]string{"marketplaces": sourcesOf(owned)})}.WriteInto(e, o.DataDir)
+		gittest.Files{"custom/plugins.json": gittest.JSON(map[string][]string{"marketplaces": sourcesOf(owned)})}.WriteInto(e, o.DataDir)
 		var runs []cost
 		for range e.quick().runs {
 			m := meter{t: e, shell: o.Shell}
