@@ -34,13 +34,13 @@ func (c *Catalog) ListsFor(ctx context.Context, texts ...string) (Lists, error) 
 		return nil, err
 	}
 	// An index's word on a list's name only narrows what is read; the list must then confirm it.
-	needed := lists.where(func(l *List) bool {
-		return len(texts) == 0 || slices.ContainsFunc(texts, func(text string) bool {
-			_, list, _ := strings.Cut(text, "@")
-			called := lists.Called(list)
-			return len(called) == 0 || slices.Contains(called, l)
-		})
-	})
+	all, named := len(texts) == 0, Lists{}
+	for _, text := range texts {
+		_, list, _ := strings.Cut(text, "@")
+		called := lists.Called(list)
+		all, named = all || len(called) == 0, append(named, called...)
+	}
+	needed := lists.where(func(l *List) bool { return all || slices.Contains(named, l) })
 	return needed, c.Refresh(ctx, needed, FirstHand)
 }
 

@@ -67,9 +67,10 @@ type Lists []*List
 
 func newLists(recorded []string) Lists {
 	var lists Lists
+	seen := make(map[string]bool, len(recorded))
 	for _, text := range recorded {
-		if list := newList(text); lists.withKey(list.Key) == nil {
-			lists = append(lists, list)
+		if list := newList(text); !seen[list.Key] {
+			lists, seen[list.Key] = append(lists, list), true
 		}
 	}
 	return lists
@@ -84,6 +85,15 @@ func (lists Lists) withKey(key string) *List {
 		return lists[at]
 	}
 	return nil
+}
+
+// byKey is withKey for many questions.
+func (lists Lists) byKey() map[string]*List {
+	index := make(map[string]*List, len(lists))
+	for _, list := range lists {
+		index[list.Key] = list
+	}
+	return index
 }
 
 func (lists Lists) keys() []string {

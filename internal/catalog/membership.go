@@ -88,8 +88,9 @@ func parseAsked(texts []string) ([]string, error) {
 func (c *Catalog) owned(ctx context.Context, state *datadir.State, known Lists) (Lists, error) {
 	owned := newLists(state.Lists())
 	var others Lists
+	byKey := known.byKey()
 	for i, list := range owned {
-		if read := known.withKey(list.Key); read != nil {
+		if read := byKey[list.Key]; read != nil {
 			same := *read
 			same.recorded = list.recorded
 			owned[i] = &same

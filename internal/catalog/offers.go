@@ -69,15 +69,15 @@ func (c *Catalog) listing(ctx context.Context, freshness Freshness, text string)
 		return nil, err
 	}
 	listing := &Listing{Plugins: make([]Offer, len(rows)), Marketplaces: lists}
+	byKey := lists.byKey()
 	for i, row := range rows {
-		listing.Plugins[i] = lists.offer(row)
+		listing.Plugins[i] = byKey[row.MarketplaceKey].offer(row)
 	}
 	return listing, lists.requireOneRead()
 }
 
-func (lists Lists) offer(row cache.Row) Offer {
-	list := lists.withKey(row.MarketplaceKey)
-	row.MarketplaceSource, row.Stale = list.Source, row.Stale || list.Stale
+func (l *List) offer(row cache.Row) Offer {
+	row.MarketplaceSource, row.Stale = l.Source, row.Stale || l.Stale
 	return Offer{Row: row}
 }
 

@@ -3,7 +3,6 @@ package catalog
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/marketplace-index/marketplace-index/cache"
 	"github.com/marketplace-index/marketplace-index/httpapi/client"
@@ -82,8 +81,9 @@ func (r *round) throughIndex(ctx context.Context, lists Lists) Lists {
 	}
 	r.askIndex(func(index *client.Client) error {
 		served, err := index.Sync(ctx, r.DB, remote.keys())
-		for _, list := range remote.where(func(l *List) bool { return slices.Contains(served, l.Key) }) {
-			r.confirmedVia[list] = index.Via()
+		byKey := remote.byKey()
+		for _, key := range served {
+			r.confirmedVia[byKey[key]] = index.Via()
 		}
 		return err
 	})
@@ -111,7 +111,9 @@ func (r *round) crawl(ctx context.Context, lists Lists) error {
 			continue
 		}
 		r.confirmedVia[lists[i]] = ""
-		if err := r.mirror(ctx, lists[i], outcome.Changed); err != nil {
+		if err := r.mirror(ctx, lists[i], outcome.Changed); errors.Is(err, cache.ErrDamaged) {
+			return err
+		} else if err != nil {
 			r.Warn("could not keep a copy of " + lists[i].Label() + ": " + err.Error())
 		}
 	}
@@ -124,13 +126,17 @@ func (r *round) choose(ctx context.Context, lists Lists) error {
 	if err != nil {
 		return err
 	}
+	copiesOf := make(map[string][]*cache.Marketplace, len(lists))
+	for i, c := range copies {
+		copiesOf[c.Key] = append(copiesOf[c.Key], &copies[i])
+	}
 	for _, list := range lists {
 		via, confirmed := r.confirmedVia[list]
 		best := cache.Marketplace{Key: list.Key}
-		for _, c := range copies {
-			eligible := c.Key == list.Key && (c.Via == via || !confirmed && !r.firstHand)
+		for _, c := range copiesOf[list.Key] {
+			eligible := c.Via == via || !confirmed && !r.firstHand
 			if eligible && (best.ID == 0 || c.CheckedAt.After(best.CheckedAt)) {
-				best = c
+				best = *c
 			}
 		}
 		list.Marketplace, list.Source = best, list.Origin.String()
