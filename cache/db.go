@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"sync"
 
@@ -29,9 +30,10 @@ type DB struct {
 	steps []string
 
 	// mu is held shared for each use of file, and exclusively to change it.
-	mu    sync.RWMutex
-	file  *file // nil once closed
-	aside string
+	mu       sync.RWMutex
+	file     *file // nil once closed
+	aside    string
+	rebuilds int
 }
 
 // Open opens the cache at path, creating it and its folders if need be. A
@@ -71,6 +73,13 @@ func (db *DB) SetAside() string {
 	db.mu.RLock()
 	defer db.mu.RUnlock()
 	return db.aside
+}
+
+// Rebuilds counts the new files that this DB has found in place of a damaged or deleted one.
+func (db *DB) Rebuilds() int {
+	db.mu.RLock()
+	defer db.mu.RUnlock()
+	return db.rebuilds
 }
 
 // Generation returns a number that changes with every write, by any process.
@@ -165,6 +174,9 @@ func (db *DB) reopenIf(ctx context.Context, outdated func(*file) bool) error {
 	fresh, err := db.load(ctx)
 	if err != nil {
 		return err
+	}
+	if !os.SameFile(old.info, fresh.info) {
+		db.rebuilds++
 	}
 	db.file = fresh
 	return old.close()

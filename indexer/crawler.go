@@ -55,10 +55,10 @@ func (o Outcome) Broken() bool { return IsBroken(o.Err) }
 // Refresh brings the lists up to date and returns their outcomes in order.
 // The error is the cache's or the context's: a list's failure is in its outcome.
 func (c *Crawler) Refresh(ctx context.Context, sources []source.Source) ([]Outcome, error) {
-	before := c.DB.SetAside()
+	before := c.DB.Rebuilds()
 	outcomes, err := c.pass(ctx, sources)
 	// The lists that were finished before the damage showed went with the old file.
-	if errors.Is(err, cache.ErrDamaged) || err == nil && c.DB.SetAside() != before {
+	if errors.Is(err, cache.ErrDamaged) || err == nil && c.DB.Rebuilds() != before {
 		return c.pass(ctx, sources)
 	}
 	return outcomes, err

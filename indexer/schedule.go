@@ -59,6 +59,15 @@ func (s *Schedule) Set(sources []source.Source) {
 	s.lists = lists
 }
 
+// Restart makes every list due at once.
+func (s *Schedule) Restart() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for key, t := range s.lists {
+		s.lists[key] = &turn{source: t.source}
+	}
+}
+
 // Standing counts the lists in a schedule.
 type Standing struct{ Lists, Untried, Failing int }
 

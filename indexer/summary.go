@@ -44,8 +44,8 @@ func (c *Crawler) Survey(ctx context.Context, sources []source.Source) (outcomes
 		if outcomes, err = c.Refresh(ctx, sources); err != nil {
 			break
 		}
-		before := c.DB.SetAside()
-		if summary, err = summarise(ctx, c.DB, sources); c.DB.SetAside() == before {
+		before := c.DB.Rebuilds()
+		if summary, err = summarise(ctx, c.DB, sources); c.DB.Rebuilds() == before {
 			break
 		}
 	}

@@ -46,8 +46,9 @@ type service struct {
 	// tried is set once every list has had its first attempt.
 	tried atomic.Bool
 
-	sources []source.Source
-	hidden  []string
+	sources  []source.Source
+	hidden   []string
+	rebuilds int
 }
 
 // Run serves on listener until ctx ends, and returns once all its work has stopped.
@@ -89,6 +90,7 @@ func (s *service) follow(ctx context.Context) {
 			return
 		case <-time.After(reloadEvery):
 		}
+		s.refill()
 		switch err := s.reload(ctx); {
 		case err == nil:
 			complaint = ""
@@ -96,6 +98,15 @@ func (s *service) follow(ctx context.Context) {
 			complaint = err.Error()
 			s.Log.Error("sources not reloaded", "error", source.Redact(complaint))
 		}
+	}
+}
+
+// refill keeps an emptied cache from denying every name until each list's next turn.
+func (s *service) refill() {
+	if rebuilds := s.Crawler.DB.Rebuilds(); rebuilds != s.rebuilds {
+		s.rebuilds = rebuilds
+		s.Log.Warn("the cache was damaged or deleted; reading all lists again")
+		s.schedule.Restart()
 	}
 }
 
