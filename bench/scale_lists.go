@@ -32,10 +32,14 @@ type generated struct {
 
 // generate puts lists on the host, the same ones on every run. Any hundred in a row have the same shape.
 func generate(host *gittest.Host, count int) []generated {
+	vocabulary := make([]string, 30_000)
+	for rank := range vocabulary {
+		vocabulary[rank] = cachetest.Word(rank)
+	}
 	var lists []generated
 	for len(lists) < count {
 		random := rand.New(rand.NewPCG(uint64(len(lists)), 2))
-		a := author{random, rand.NewZipf(random, 1.1, 4, 30_000), map[string]gittest.Files{}}
+		a := author{random, rand.NewZipf(random, 1.1, 4, uint64(len(vocabulary)-1)), vocabulary, map[string]gittest.Files{}}
 		for _, i := range random.Perm(len(blockSizes)) {
 			lists = append(lists, a.list(len(lists), blockSizes[i]))
 		}
@@ -46,9 +50,10 @@ func generate(host *gittest.Host, count int) []generated {
 
 // author writes repositories whose words follow Zipf's law.
 type author struct {
-	random *rand.Rand
-	zipf   *rand.Zipf
-	repos  map[string]gittest.Files
+	random     *rand.Rand
+	zipf       *rand.Zipf
+	vocabulary []string
+	repos      map[string]gittest.Files
 }
 
 func (a author) list(number, size int) generated {
@@ -91,7 +96,7 @@ func (a author) plugin(name string, portable bool) gittest.Files {
 	if portable {
 		manifest, schema = "plugin.json", gittest.PluginSchema
 	}
-	files := gittest.Files{"README.md": a.words(50, " "), manifest: gittest.JSON(struct {
+	files := gittest.Files{"README.md": a.words(10, " "), manifest: gittest.JSON(struct {
 		Schema      string   `json:"$schema,omitempty"`
 		Name        string   `json:"name"`
 		Version     string   `json:"version"`
@@ -100,7 +105,7 @@ func (a author) plugin(name string, portable bool) gittest.Files {
 	}{schema, name, "1.0.0", a.words(20, " "), strings.Fields(a.words(4, " "))})}
 	for range 1 + a.random.IntN(5) {
 		skill := a.words(3, "-")
-		files["skills/"+skill+"/SKILL.md"] = fmt.Sprintf("---\nname: %s\ndescription: %s\n---\n\n%s\n", skill, a.words(35, " "), a.words(100, " "))
+		files["skills/"+skill+"/SKILL.md"] = fmt.Sprintf("---\nname: %s\ndescription: %s\n---\n\n%s\n", skill, a.words(35, " "), a.words(30, " "))
 	}
 	return files
 }
@@ -110,7 +115,7 @@ func (a author) chance(percent int) bool { return a.random.IntN(100) < percent }
 func (a author) words(count int, separator string) string {
 	words := make([]string, count)
 	for i := range words {
-		words[i] = cachetest.Word(int(a.zipf.Uint64()))
+		words[i] = a.vocabulary[a.zipf.Uint64()]
 	}
 	return strings.Join(words, separator)
 }

@@ -127,8 +127,10 @@ func writeCommit(stream *strings.Builder, branch, parent string, files Files) {
 	stream.WriteString("\nget-mark :1\n")
 }
 
+var pathEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
+
 func importCommand(name, value string) string {
-	quoted := `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(name) + `"`
+	quoted := `"` + pathEscaper.Replace(name) + `"`
 	switch mode, content := splitMode(value); mode {
 	case modeDeleted:
 		return "D " + quoted + "\n"
