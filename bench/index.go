@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/klauspost/compress/gzhttp"
-
 	"github.com/marketplace-index/marketplace-index/internal/clitest"
 	"github.com/marketplace-index/marketplace-index/internal/corpustest"
 	"github.com/marketplace-index/marketplace-index/internal/gittest"
@@ -31,14 +29,8 @@ var _ = suite("index", func(b *bench) {
 		}},
 		within(2*time.Second))
 
-	// Files go out as they are, as from a bucket that compresses nothing, and then as from a CDN.
-	files := http.FileServer(http.Dir(site))
-	for _, web := range []struct {
-		name    string
-		handler http.Handler
-	}{{"a plain web server", files}, {"a web server with gzip", gzhttp.GzipHandler(files)}} {
-		listThrough(b, web.name, corpustest.NewHost(b, gittest.WithLatency(latency), gittest.WithBandwidth(megabitsPerSecond), hosting(web.handler)))
-	}
+	// The web server compresses nothing, as a bucket or a fresh nginx.
+	listThrough(b, corpustest.NewHost(b, gittest.WithLatency(latency), gittest.WithBandwidth(megabitsPerSecond), hosting(http.FileServer(http.Dir(site)))))
 })
 
 const indexBase = "/index"
@@ -56,7 +48,7 @@ func hosting(site http.Handler) gittest.Option {
 	})
 }
 
-func listThrough(b *bench, server string, host *gittest.Host) {
+func listThrough(b *bench, host *gittest.Host) {
 	newUser := func(s *scope, index string) *clitest.Shell {
 		shell := clitest.On(s, host)
 		shell.Setenv("IVA_INDEX_URL", index)
@@ -67,15 +59,15 @@ func listThrough(b *bench, server string, host *gittest.Host) {
 	list := func(s *scope, shell *clitest.Shell) cost {
 		return measure(s, shell, func(m *meter) { checkIvaListing(s, m.run(clitest.Iva, ivaList()...), false) })
 	}
-	ours, direct := "iva with an export on "+server, "iva without an index"
-	b.compare("List ten, cold, from "+server,
+	ours, direct := "iva with an export", "iva without an index"
+	b.compare("List ten, cold, through an index",
 		contender{ours, func(s *scope) cost { return list(s, newUser(s, host.URL+indexBase)) }},
 		contender{direct, func(s *scope) cost { return list(s, newUser(s, "")) }},
 		within(300*time.Millisecond), downloadUnder(megabyte))
 	indexed, crawling := newUser(b.scope, host.URL+indexBase), newUser(b.scope, "")
 	list(b.scope, indexed)
 	list(b.scope, crawling)
-	b.compare("List ten, unchanged, from "+server,
+	b.compare("List ten, unchanged, through an index",
 		contender{ours, func(s *scope) cost { return list(s, indexed) }},
 		contender{direct, func(s *scope) cost { return list(s, crawling) }},
 		oneRequest)

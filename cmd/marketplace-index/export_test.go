@@ -159,7 +159,8 @@ func wantReadable(t *testing.T, files map[string]string) {
 	var root protocol.Root
 	testenv.Must(t, json.Unmarshal([]byte(files[protocol.RootPath]), &root))
 	for _, list := range append(root.Lists, protocol.List{Shard: root.Catalog}) {
-		if protocol.ShardOf([]byte(files[protocol.ShardPath(list.Shard.Hash)])) != list.Shard {
+		path := protocol.ShardPath(list.Shard.Hash)
+		if protocol.ShardOf([]byte(files[path])).Hash != list.Shard.Hash || list.Shard.Gzip && files[path+protocol.GzipSuffix] == "" {
 			t.Fatalf("the shard of %q is missing or damaged", list.Key)
 		}
 	}

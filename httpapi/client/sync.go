@@ -1,12 +1,14 @@
 package client
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"github.com/klauspost/compress/gzip"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/marketplace-index/marketplace-index/cache"
@@ -112,7 +114,13 @@ func (c *Client) syncFrom(ctx context.Context, db *cache.DB, root *fetchedRoot, 
 // plan is what it takes to bring our copies to the state of one root.
 type plan struct {
 	served, gone []string
-	fetch, touch []cache.Marketplace
+	fetch        []download
+	touch        []cache.Marketplace
+}
+
+type download struct {
+	list  cache.Marketplace
+	shard protocol.Shard
 }
 
 func planSync(root *fetchedRoot, keys []string, copies []cache.Marketplace) (p plan) {
@@ -140,8 +148,7 @@ func planSync(root *fetchedRoot, keys []string, copies []cache.Marketplace) (p p
 		p.served = append(p.served, key)
 		switch want := status(list, time.Now()); {
 		case have.Shard != want.Shard:
-			want.Size = list.Shard.Size
-			p.fetch, budget = append(p.fetch, want), budget-want.Size
+			p.fetch, budget = append(p.fetch, download{want, list.Shard}), budget-list.Shard.Size
 		case !have.CheckedAt.Equal(want.CheckedAt) || have.Error != want.Error:
 			p.touch = append(p.touch, want)
 		}
@@ -149,18 +156,18 @@ func planSync(root *fetchedRoot, keys []string, copies []cache.Marketplace) (p p
 	return p
 }
 
-func (c *Client) fetchSnapshots(ctx context.Context, wanted []cache.Marketplace) ([]*cache.Snapshot, error) {
+func (c *Client) fetchSnapshots(ctx context.Context, wanted []download) ([]*cache.Snapshot, error) {
 	snapshots := make([]*cache.Snapshot, len(wanted))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallel)
 	for i, want := range wanted {
 		group.Go(func() error {
-			data, err := c.fetchShard(ctx, protocol.Shard{Hash: want.Shard, Size: want.Size})
+			data, err := c.fetchShard(ctx, want.shard)
 			if err != nil {
 				return err
 			}
-			if snapshots[i], err = parseSnapshot(data, want); err != nil {
-				return fmt.Errorf("the shard for %s %w", want.Key, err)
+			if snapshots[i], err = parseSnapshot(data, want.list); err != nil {
+				return fmt.Errorf("the shard for %s %w", want.list.Key, err)
 			}
 			return nil
 		})
@@ -169,10 +176,28 @@ func (c *Client) fetchSnapshots(ctx context.Context, wanted []cache.Marketplace)
 }
 
 func (c *Client) fetchShard(ctx context.Context, shard protocol.Shard) ([]byte, error) {
-	path := protocol.ShardPath(shard.Hash)
+	path, packed := protocol.ShardPath(shard.Hash), shard.Gzip && c.base != nil
+	if packed {
+		path += protocol.GzipSuffix
+	}
 	got, err := c.fetch(ctx, request{path: path, limit: shard.Size})
-	if err == nil && protocol.ShardOf(got.body) != shard {
+	if err != nil {
+		return nil, err
+	}
+	// A server that declares the file's encoding has had it unpacked on the way.
+	if packed && !bytes.HasPrefix(got.body, []byte("{")) {
+		got.body, err = gunzip(got.body, shard.Size)
+	}
+	if err != nil || protocol.ShardOf(got.body).Hash != shard.Hash || len(got.body) != shard.Size {
 		return nil, fmt.Errorf("%s %w", path, errWrongContent)
 	}
-	return got.body, err
+	return got.body, nil
+}
+
+func gunzip(data []byte, limit int) ([]byte, error) {
+	reader, err := gzip.NewReader(bytes.NewReader(data))
+	if err != nil {
+		return nil, err
+	}
+	return readAtMost(reader, limit)
 }

@@ -47,7 +47,7 @@ func hashOf(data []byte) string {
 // isShard reports whether a file is named by its content.
 func isShard(name string) bool {
 	folder, file := path.Split(name)
-	hash := strings.TrimSuffix(file, path.Ext(file))
+	hash, _, _ := strings.Cut(file, ".")
 	return (folder == protocol.ShardsFolder || folder == pages.SearchFolder) && len(hash) >= 20 && strings.Trim(hash, "0123456789abcdef") == ""
 }
 

@@ -24,6 +24,9 @@ const (
 	ShardsFolder = "v1/shards/"
 )
 
+// GzipSuffix ends the path of a shard's compressed copy.
+const GzipSuffix = ".gz"
+
 // ShardPath returns the path of the file with this hash.
 func ShardPath(hash string) string { return ShardsFolder + hash + ".json" }
 
@@ -50,12 +53,14 @@ type List struct {
 type Shard struct {
 	Hash string `json:"hash"`
 	Size int    `json:"size"`
+	// Gzip is set if the file is also at its path plus [GzipSuffix], for web servers that compress nothing.
+	Gzip bool `json:"gzip,omitempty"`
 }
 
 // ShardOf returns the pointer to data.
 func ShardOf(data []byte) Shard {
 	sum := sha256.Sum256(data)
-	return Shard{hex.EncodeToString(sum[:]), len(data)}
+	return Shard{Hash: hex.EncodeToString(sum[:]), Size: len(data)}
 }
 
 // Page is a reply from [PluginsPath].
@@ -77,7 +82,7 @@ func ReadRoot(ctx context.Context, db *cache.DB, scope cache.Scope) (*Root, erro
 	}
 	root := &Root{Version: Version, Lists: make([]List, len(lists))}
 	for i := range lists {
-		root.Lists[i] = listOf(&lists[i], Shard{lists[i].Digest, lists[i].Size})
+		root.Lists[i] = listOf(&lists[i], Shard{Hash: lists[i].Digest, Size: lists[i].Size})
 	}
 	return root, nil
 }

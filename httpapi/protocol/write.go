@@ -7,6 +7,8 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/klauspost/compress/gzip"
+
 	"github.com/marketplace-index/marketplace-index/cache"
 )
 
@@ -18,7 +20,7 @@ func Write(ctx context.Context, db *cache.DB, scope cache.Scope, put func(path s
 	if err != nil {
 		return err
 	}
-	w := writer{put: put, root: Root{Version: Version, Lists: []List{}}}
+	w := writer{put: put, packer: gzip.NewWriter(nil), root: Root{Version: Version, Lists: []List{}}}
 	w.catalog.WriteString(`{"plugins":[`)
 	for i := range lists {
 		snapshot, err := db.SnapshotIn(ctx, scope, lists[i].ID)
@@ -35,9 +37,13 @@ func Write(ctx context.Context, db *cache.DB, scope cache.Scope, put func(path s
 	return w.finish()
 }
 
+// minGzip is about what a connection sends in its first round trip.
+const minGzip = 14 << 10
+
 type writer struct {
-	put  func(path string, data []byte) error
-	root Root
+	packer *gzip.Writer
+	put    func(path string, data []byte) error
+	root   Root
 	// catalog is a [Catalog], encoded as it grows, which takes a fraction of the memory.
 	catalog bytes.Buffer
 }
@@ -65,7 +71,17 @@ func (w *writer) add(s *cache.Snapshot) (err error) {
 
 func (w *writer) putShard(data []byte) (Shard, error) {
 	shard := ShardOf(data)
-	return shard, w.put(ShardPath(shard.Hash), data)
+	if err := w.put(ShardPath(shard.Hash), data); err != nil || len(data) < minGzip {
+		return shard, err
+	}
+	var packed bytes.Buffer
+	w.packer.Reset(&packed)
+	_, err := w.packer.Write(data)
+	if err := errors.Join(err, w.packer.Close()); err != nil {
+		return shard, err
+	}
+	shard.Gzip = true
+	return shard, w.put(ShardPath(shard.Hash)+GzipSuffix, packed.Bytes())
 }
 
 func (w *writer) finish() (err error) {
