@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
@@ -21,7 +22,7 @@ func Write(ctx context.Context, db *cache.DB, scope cache.Scope, put func(path s
 		return err
 	}
 	w := writer{put: put, packer: gzip.NewWriter(nil), root: Root{Version: Version, Lists: []List{}}}
-	w.catalog.WriteString(`{"plugins":[`)
+	w.catalog = pack(gzip.NewWriter(nil), []byte(`{"plugins":[`))
 	for i := range lists {
 		snapshot, err := db.SnapshotIn(ctx, scope, lists[i].ID)
 		if err == nil {
@@ -41,17 +42,50 @@ func Write(ctx context.Context, db *cache.DB, scope cache.Scope, put func(path s
 const minGzip = 14 << 10
 
 type writer struct {
-	packer *gzip.Writer
 	put    func(path string, data []byte) error
 	root   Root
-	// catalog is a [Catalog], encoded as it grows, which takes a fraction of the memory.
-	catalog bytes.Buffer
+	packer *gzip.Writer
+	// catalog is a [Catalog], encoded and compressed as it grows, which takes a fraction of the memory.
+	catalog *packed
+	rows    int
+}
+
+// packed is a file being compressed in memory. A failed write shows when it is closed.
+type packed struct {
+	packer *gzip.Writer
+	data   bytes.Buffer
+	size   int
+}
+
+func pack(packer *gzip.Writer, start []byte) *packed {
+	p := &packed{packer: packer}
+	packer.Reset(&p.data)
+	p.add(start)
+	return p
+}
+
+func (p *packed) add(data []byte) {
+	_, _ = p.packer.Write(data)
+	p.size += len(data)
+}
+
+func (p *packed) unpack() ([]byte, error) {
+	if err := p.packer.Close(); err != nil {
+		return nil, err
+	}
+	reader, err := gzip.NewReader(bytes.NewReader(p.data.Bytes()))
+	if err != nil {
+		return nil, err
+	}
+	plain := make([]byte, p.size)
+	_, err = io.ReadFull(reader, plain)
+	return plain, err
 }
 
 func (w *writer) add(s *cache.Snapshot) (err error) {
 	var shard Shard
 	if !s.CheckedAt.IsZero() {
-		if shard, err = w.putShard(s.Encode()); err != nil {
+		if shard, err = w.putShard(s.Encode(), nil); err != nil {
 			return err
 		}
 	}
@@ -64,29 +98,37 @@ func (w *writer) add(s *cache.Snapshot) (err error) {
 		if err != nil {
 			return err
 		}
-		w.catalog.Write(append(row, ','))
+		if w.rows++; w.rows > 1 {
+			w.catalog.add([]byte(","))
+		}
+		w.catalog.add(row)
 	}
 	return nil
 }
 
-func (w *writer) putShard(data []byte) (Shard, error) {
+// putShard compresses a large file too, unless the caller has.
+func (w *writer) putShard(data []byte, small *packed) (Shard, error) {
 	shard := ShardOf(data)
 	if err := w.put(ShardPath(shard.Hash), data); err != nil || len(data) < minGzip {
 		return shard, err
 	}
-	var packed bytes.Buffer
-	w.packer.Reset(&packed)
-	_, err := w.packer.Write(data)
-	if err := errors.Join(err, w.packer.Close()); err != nil {
+	if small == nil {
+		small = pack(w.packer, data)
+	}
+	if err := small.packer.Close(); err != nil {
 		return shard, err
 	}
 	shard.Gzip = true
-	return shard, w.put(ShardPath(shard.Hash)+GzipSuffix, packed.Bytes())
+	return shard, w.put(ShardPath(shard.Hash)+GzipSuffix, small.data.Bytes())
 }
 
-func (w *writer) finish() (err error) {
-	catalog := append(bytes.TrimSuffix(w.catalog.Bytes(), []byte(",")), "]}"...)
-	if w.root.Catalog, err = w.putShard(catalog); err != nil {
+func (w *writer) finish() error {
+	w.catalog.add([]byte("]}"))
+	catalog, err := w.catalog.unpack()
+	if err != nil {
+		return err
+	}
+	if w.root.Catalog, err = w.putShard(catalog, w.catalog); err != nil {
 		return err
 	}
 	root, err := json.Marshal(w.root)
