@@ -43,6 +43,7 @@ import { z } from "zod";
 export default defineTool({ description: "Saw " + process.env.AGENT_KEY + process.env.OUR_KEY, inputSchema: z.object({}), execute: async () => "" });`})
 	sky.Connections = []agentbuild.Connection{{
 		Server: "Web.Search", URL: "http://127.0.0.1:1/mcp", Description: "\"); throw `${1}`\u2028", Headers: map[string]string{"X-Key": "${TOKEN}"},
+		TokenFile: filepath.Join(gittest.Files{"token": "SECRET-of-proxy\n"}.Write(t), "token"),
 	}}
 	plugins := []agentbuild.Plugin{sky, {Name: "skills-only"}}
 	version, err := agent.Build(t.Context(), plugins)
@@ -62,6 +63,11 @@ export default defineTool({ description: "Saw " + process.env.AGENT_KEY + proces
 	}
 	if found, _ := exec.Command("grep", "-rl", "SECRET-of", version.Folder).Output(); len(found) > 0 {
 		t.Errorf("a secret entered the build: %s", found)
+	}
+	headers, err := exec.Command("node", "--input-type=module", "-e", `console.log(JSON.stringify((await import(process.argv[1])).default.headers()))`,
+		filepath.Join(agent.Current(), "agent/connections/mcp-my-sky--web-search.ts")).CombinedOutput()
+	if want := `{"X-Key":"SECRET-of-header","Authorization":"Bearer SECRET-of-proxy"}`; !strings.Contains(string(headers), want) {
+		t.Errorf("a call would send %s: %v", headers, err)
 	}
 	if restarts, _ := os.ReadFile(filepath.Join(agent.Dir.Agent(), "restarts")); len(restarts) != 1 {
 		t.Errorf("restarted %d times", len(restarts))
@@ -83,10 +89,13 @@ export default defineTool({ description: "Saw " + process.env.AGENT_KEY + proces
 func TestBuildWithoutSetsAsideWhatBreaksTheAgent(t *testing.T) {
 	agent := newAgent(t)
 	version, leftOut, err := agent.BuildWithout(t.Context(), []agentbuild.Plugin{
-		withCode(t, "throws", gittest.Files{"sh.iva/extension/tools/late.ts": `throw new Error("at load"); export default {};`}),
+		withCode(t, "throws", gittest.Files{
+			// Only a started agent has its keys.
+			agenttest.Tool: agenttest.Plugin("throws")[agenttest.Tool] + `if (process.env.AGENT_KEY) throw new Error("at start");`,
+		}),
 		withCode(t, "good", nil),
 	})
-	if err != nil || len(leftOut) != 1 || leftOut[0].Name != "throws" {
+	if err != nil || len(leftOut) != 1 || leftOut[0].Name != "throws" || !strings.Contains(leftOut[0].Error(), "does not start") {
 		t.Fatalf("left out %v: %v", leftOut, err)
 	}
 	if summary := agenttest.Summary(t, version.Folder); !strings.Contains(summary, "good__forecast") || strings.Contains(summary, "throws__") {
