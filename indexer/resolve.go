@@ -27,13 +27,16 @@ type UnknownError struct {
 	// Name is the text that was asked for, with its list if it had one.
 	Name        string
 	Suggestions []string
+	// Kind is what was looked for; a plugin if empty.
+	Kind verify.Kind
 }
 
 func (e *UnknownError) Error() string {
+	text := fmt.Sprintf("no %s named %q", cmp.Or(e.Kind, verify.KindPlugin), e.Name)
 	if len(e.Suggestions) == 0 {
-		return fmt.Sprintf("no plugin named %q", e.Name)
+		return text
 	}
-	return fmt.Sprintf("no plugin named %q; did you mean %s?", e.Name, strings.Join(e.Suggestions, " or "))
+	return fmt.Sprintf("%s; did you mean %s?", text, strings.Join(e.Suggestions, " or "))
 }
 
 // Resolve finds the entry that NAME or NAME@LIST means, where LIST is a list's

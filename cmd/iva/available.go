@@ -25,7 +25,7 @@ func (a *app) showAvailable(ctx context.Context, s *store.Store, format *cli.For
 	if err != nil {
 		return err
 	}
-	return a.Show(format, listing, func() { a.printOffers(listing.Plugins, "Your lists have no entries.") })
+	return a.Show(format, listing, func() { a.printOffers(listing.Plugins, "Your lists offer no plugins.") })
 }
 
 func (a *app) searchCommand() *cobra.Command {

@@ -247,7 +247,8 @@ func TestExtensionsByName(t *testing.T) {
 	u.repo("o/far").Commit(panelOf("far", "1.0.0", ""))
 	entries := []gittest.Entry{gittest.Local("hello", "x"), gittest.Local("wrong", "x"), gittest.Remote("far", u.repo("o/far").URL, "")}
 	list.Commit(gittest.List("mixed", entries...).With(panelOf("hello", "1.0.0", readsFiles).Under("x")))
-	u.plugin("marketplace", "add", "o/mixed", "o/solo").OK()
+	u.plugin("marketplace", "add", "o/mixed", "o/solo").OK().Says("3 OpenChamber extensions").Omits("0 of")
+	u.extension("add", "nothing").Exits(1).Says("no extension named")
 
 	u.plugin("list", "--available").OK().Omits("wrong", "1.0.0  solo")
 	u.plugin("add", "solo").Exits(1).Says("iva extension")

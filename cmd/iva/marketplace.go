@@ -53,7 +53,15 @@ func tally(list *catalog.List) string {
 	if !list.WasRead() {
 		return "never read"
 	}
-	text := fmt.Sprintf("%d of %s will install", list.Counts.Installable[verify.Iva], term.Count(list.Counts.Entries, "entry", "entries"))
+	plugins, extensions := list.Counts.Entries-list.Counts.Extensions, term.Count(list.Counts.Extensions, "OpenChamber extension", "OpenChamber extensions")
+	text := fmt.Sprintf("%d of %s will install", list.Counts.Installable[verify.Iva], term.Count(plugins, "entry", "entries"))
+	switch {
+	case list.Counts.Extensions == 0:
+	case plugins == 0:
+		text = extensions
+	default:
+		text += ", beside " + extensions
+	}
 	if list.Counts.Unknown > 0 {
 		text += fmt.Sprintf(", %d could not be checked", list.Counts.Unknown)
 	}

@@ -51,7 +51,7 @@ func (a *app) crawlCommand() *cobra.Command {
 }
 
 func (a *app) printSummary(summary *indexer.Summary) {
-	rows := [][]term.Text{term.Heading("LIST", "SOURCE", "ENTRIES", "IVA", "CODEX", "UNKNOWN", "CHECKED")}
+	rows := [][]term.Text{term.Heading("LIST", "SOURCE", "ENTRIES", "IVA", "CODEX", "OPENCHAMBER", "UNKNOWN", "CHECKED")}
 	number := func(n int) term.Text { return term.Plain(fmt.Sprint(n)) }
 	entries := 0
 	for _, list := range summary.Marketplaces {
@@ -59,7 +59,7 @@ func (a *app) printSummary(summary *indexer.Summary) {
 		entries += counts.Entries
 		rows = append(rows, []term.Text{
 			term.Bold.Of(term.Shorten(list.Name, 64)), term.Plain(list.Source), number(counts.Entries), number(counts.Installable[verify.Iva]),
-			number(counts.Installable[verify.Codex]), number(counts.Unknown), term.Plain(term.Age(list.CheckedAt)),
+			number(counts.Installable[verify.Codex]), number(counts.Installable[verify.OpenChamber]), number(counts.Unknown), term.Plain(term.Age(list.CheckedAt)),
 		})
 	}
 	a.Out.Table(rows)

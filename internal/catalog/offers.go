@@ -108,7 +108,8 @@ func (c *Catalog) Resolve(ctx context.Context, lists Lists, text, command string
 	if ambiguous, ok := errors.AsType[*indexer.AmbiguousError](err); ok {
 		return Resolved{}, choose(ambiguous, command)
 	}
-	if _, unknown := errors.AsType[*indexer.UnknownError](err); unknown {
+	if unknown, ok := errors.AsType[*indexer.UnknownError](err); ok {
+		unknown.Kind = c.kind()
 		return Resolved{}, lists.explainUnknown(text, err)
 	}
 	if err != nil {
