@@ -111,58 +111,75 @@ linters:
           files:
             - "!$test"
             - "${config-path}/{httpapi,indexer,cache,verify}/**"
-            - "${config-path}/internal/{store,units,mcpproxy,agentbuild,report,convert,gitfs,source,tree,durable,jsondoc}/**"
+            - "${config-path}/internal/{store,catalog,lint,agentbuild,units,mcpproxy,upstream,report,convert,npm,datadir,gitfs,source,tree,jsondoc,durable,process,term,unchecked}/**"
           deny:
             - {pkg: github.com/marketplace-index/marketplace-index/cmd, desc: imports point down}
+        row-store:
+          files:
+            - "!$test"
+            - "${config-path}/{httpapi,indexer,cache,verify}/**"
+            - "${config-path}/internal/{catalog,lint,agentbuild,units,mcpproxy,upstream,report,convert,npm,datadir,gitfs,source,tree,jsondoc,durable,process,term,unchecked}/**"
+          deny:
+            - {pkg: github.com/marketplace-index/marketplace-index/internal/store, desc: imports point down}
+        row-catalog:
+          files:
+            - "!$test"
+            - "${config-path}/{httpapi,indexer,cache,verify}/**"
+            - "${config-path}/internal/{agentbuild,units,mcpproxy,upstream,report,convert,npm,datadir,gitfs,source,tree,jsondoc,durable,process,term,unchecked}/**"
+          deny:
+            - {pkg: github.com/marketplace-index/marketplace-index/internal/catalog, desc: imports point down}
+            - {pkg: github.com/marketplace-index/marketplace-index/internal/lint, desc: imports point down}
         row-httpapi:
           files:
             - "!$test"
             - "${config-path}/{indexer,cache,verify}/**"
-            - "${config-path}/internal/{store,units,mcpproxy,agentbuild,report,convert,gitfs,source,tree,durable,jsondoc}/**"
+            - "${config-path}/internal/{agentbuild,units,mcpproxy,upstream,report,convert,npm,datadir,gitfs,source,tree,jsondoc,durable,process,term,unchecked}/**"
           deny:
             - {pkg: github.com/marketplace-index/marketplace-index/httpapi, desc: imports point down}
-        row-install:
-          files:
-            - "!$test"
-            - "${config-path}/{indexer,cache,verify}/**"
-            - "${config-path}/internal/{report,convert,gitfs,source,tree,durable,jsondoc}/**"
-          deny:
-            - {pkg: github.com/marketplace-index/marketplace-index/internal/store, desc: imports point down}
-            - {pkg: github.com/marketplace-index/marketplace-index/internal/units, desc: imports point down}
-            - {pkg: github.com/marketplace-index/marketplace-index/internal/mcpproxy, desc: imports point down}
-            - {pkg: github.com/marketplace-index/marketplace-index/internal/agentbuild, desc: imports point down}
         row-indexer:
           files:
             - "!$test"
             - "${config-path}/{cache,verify}/**"
-            - "${config-path}/internal/{report,convert,gitfs,source,tree,durable,jsondoc}/**"
+            - "${config-path}/internal/{agentbuild,units,mcpproxy,upstream,report,convert,npm,datadir,gitfs,source,tree,jsondoc,durable,process,term,unchecked}/**"
           deny:
             - {pkg: github.com/marketplace-index/marketplace-index/indexer, desc: imports point down}
         row-cache:
           files:
             - "!$test"
             - "${config-path}/verify/**"
-            - "${config-path}/internal/{report,convert,gitfs,source,tree,durable,jsondoc}/**"
+            - "${config-path}/internal/{agentbuild,units,mcpproxy,upstream,report,convert,npm,datadir,gitfs,source,tree,jsondoc,durable,process,term,unchecked}/**"
           deny:
             - {pkg: github.com/marketplace-index/marketplace-index/cache, desc: imports point down}
-        row-report:
+        row-tools:
           files:
             - "!$test"
             - "${config-path}/verify/**"
-            - "${config-path}/internal/{gitfs,source,tree,durable,jsondoc}/**"
+            - "${config-path}/internal/{datadir,gitfs,source,tree,jsondoc,durable,process,term,unchecked}/**"
           deny:
+            - {pkg: github.com/marketplace-index/marketplace-index/internal/agentbuild, desc: imports point down}
+            - {pkg: github.com/marketplace-index/marketplace-index/internal/units, desc: imports point down}
+            - {pkg: github.com/marketplace-index/marketplace-index/internal/mcpproxy, desc: imports point down}
+            - {pkg: github.com/marketplace-index/marketplace-index/internal/upstream, desc: imports point down}
             - {pkg: github.com/marketplace-index/marketplace-index/internal/report, desc: imports point down}
             - {pkg: github.com/marketplace-index/marketplace-index/internal/convert, desc: imports point down}
+            - {pkg: github.com/marketplace-index/marketplace-index/internal/npm, desc: imports point down}
+        row-datadir:
+          files:
+            - "!$test"
+            - "${config-path}/verify/**"
+            - "${config-path}/internal/{gitfs,source,tree,jsondoc,durable,process,term,unchecked}/**"
+          deny:
+            - {pkg: github.com/marketplace-index/marketplace-index/internal/datadir, desc: imports point down}
         row-verify:
           files:
             - "!$test"
-            - "${config-path}/internal/{gitfs,source,tree,durable,jsondoc}/**"
+            - "${config-path}/internal/{gitfs,source,tree,jsondoc,durable,process,term,unchecked}/**"
           deny:
             - {pkg: github.com/marketplace-index/marketplace-index/verify, desc: imports point down}
         row-gitfs: # verify too: it reads any fs.FS, and never the network
           files:
             - "!$test"
             - "${config-path}/verify/**"
-            - "${config-path}/internal/{source,tree,durable,jsondoc}/**"
+            - "${config-path}/internal/{source,tree,jsondoc,durable,process,term,unchecked}/**"
           deny:
             - {pkg: github.com/marketplace-index/marketplace-index/internal/gitfs, desc: imports point down}
