@@ -166,10 +166,8 @@ func InPlace(files fs.FS, entry *verify.Entry) (*Plan, error) {
 
 // ForIva returns a converted copy of a plugin, in memory, and names what it leaves
 // behind. Unlike [InPlace] it may rearrange files. A portable plugin comes back as it is.
+// Every file is read, so a lazy tree should be filled first.
 func ForIva(files fs.FS, entry *verify.Entry) (converted fs.FS, leftBehind []string, err error) {
-	if err := fetchWhole(files); err != nil {
-		return nil, nil, err
-	}
 	old, err := readLegacy(files, entry)
 	if errors.Is(err, ErrPortable) {
 		return files, nil, nil
@@ -196,22 +194,6 @@ func ForIva(files fs.FS, entry *verify.Entry) (converted fs.FS, leftBehind []str
 	}
 	missing := old.missingFrom(now, func(skill verify.Skill) string { return places[skill.Path] })
 	return copied.MapFS, slices.Concat(missing, old.unsupported(), servers.droppedSettings, servers.variables, copied.leftBehind), nil
-}
-
-// fetchWhole gets in one request what would otherwise come file by file.
-func fetchWhole(files fs.FS) error {
-	lazy, ok := files.(tree.Lazy)
-	if !ok {
-		return nil
-	}
-	if err := tree.Walk(files, ".", plugin.Limits, func(string, fs.DirEntry) error { return nil }); err != nil {
-		return err
-	}
-	heavy, err := lazy.Fill([]string{"."}, plugin.MaxBytes)
-	if len(heavy) > 0 {
-		return errTooHeavy
-	}
-	return err
 }
 
 var errTooHeavy = fmt.Errorf("%w: more than %d MiB", tree.ErrLimit, plugin.MaxBytes>>20)
