@@ -12,6 +12,7 @@ import (
 	"github.com/marketplace-index/marketplace-index/internal/source"
 	"github.com/marketplace-index/marketplace-index/internal/tree"
 	"github.com/marketplace-index/marketplace-index/verify"
+	"github.com/marketplace-index/marketplace-index/verify/plugin"
 )
 
 // Files is the folder that a source names, on disk or at one commit.
@@ -68,7 +69,7 @@ const (
 func prefetchIfSmall(files fs.FS) error {
 	var names []string
 	err := tree.Walk(files, ".", tree.Limits{Entries: smallTreeEntries, Depth: tree.MaxDepth}, func(name string, entry fs.DirEntry) error {
-		if !entry.IsDir() && verify.IsMetadata(name) {
+		if !entry.IsDir() && (verify.IsMetadata(name) || plugin.IsOwnPackage(files, name)) {
 			names = append(names, name)
 		}
 		if len(names) > smallTreeMetadata {

@@ -150,3 +150,21 @@ func TestTheIndexServesExtensions(t *testing.T) {
 		s.expect("/v1/collisions?kind="+kind, http.StatusOK, cmp.Or(name, `!"kind"`))
 	}
 }
+
+func TestRecognitionCostsAPluginOneFileAndNoRequest(t *testing.T) {
+	t.Parallel()
+	shell := clitest.New(t)
+	crawl := func(name string, more gittest.Files) (requests, wants int) {
+		shell.Host.Repo("github.com/o/" + name).Commit(gittest.List(name, gittest.Local("p", "p")).With(gittest.LegacyPlugin("p").Under("p"), more))
+		shell.Host.Reset()
+		shell.Index("crawl", "o/"+name, "--db", name+".db").OK()
+		for _, request := range shell.Host.Requests() {
+			requests, wants = requests+1, wants+len(request.Wants())
+		}
+		return requests, wants
+	}
+	requests, wants := crawl("plain", nil)
+	if r, w := crawl("node", gittest.Files{"package.json": "[1]", "p/package.json": "[2]", "p/server/package.json": "[3]"}); r != requests || w != wants+1 {
+		t.Errorf("%d requests for %d objects, against %d for %d without package.json", r, w, requests, wants)
+	}
+}

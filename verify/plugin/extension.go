@@ -1,9 +1,24 @@
 package plugin
 
 import (
+	"io/fs"
+	"path"
+	"slices"
+
 	"github.com/marketplace-index/marketplace-index/verify/extension"
+	"github.com/marketplace-index/marketplace-index/verify/extension/manifest"
 	"github.com/marketplace-index/marketplace-index/verify/rule"
 )
+
+// IsOwnPackage reports whether a file is the package.json beside a plugin's manifest, which
+// is read to tell whether the plugin is an extension too. It reads no content.
+func IsOwnPackage(fsys fs.FS, name string) bool {
+	dir, base := path.Split(name)
+	return base == manifest.File && slices.ContainsFunc([]string{PortableManifest, CodexManifest, ClaudeManifest, CursorManifest}, func(file string) bool {
+		_, err := fs.Lstat(fsys, dir+file)
+		return err == nil
+	})
+}
 
 // pluginLog leaves out OpenChamber, whose findings the extension's check keeps apart.
 func pluginLog(clients []rule.Client) rule.Log {

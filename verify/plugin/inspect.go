@@ -15,7 +15,6 @@ import (
 
 	"github.com/marketplace-index/marketplace-index/internal/tree"
 	"github.com/marketplace-index/marketplace-index/verify/extension"
-	"github.com/marketplace-index/marketplace-index/verify/extension/manifest"
 	"github.com/marketplace-index/marketplace-index/verify/part"
 	"github.com/marketplace-index/marketplace-index/verify/rule"
 )
@@ -204,8 +203,7 @@ func IsMetadata(name string) bool {
 	within := func(folder string) bool { return strings.Contains("/"+dir, "/"+folder+"/") }
 	switch path.Ext(base) {
 	case ".json":
-		return base == manifest.File && !within(part.SkillsFolder) && !within("node_modules") ||
-			base == PortableManifest || base == part.ServiceFile || strings.Contains(base, "mcp") || strings.Contains(base, "hooks") || path.Base(dir) == "hooks"
+		return base == PortableManifest || base == part.ServiceFile || strings.Contains(base, "mcp") || strings.Contains(base, "hooks") || path.Base(dir) == "hooks"
 	case ".md":
 		return base == part.SkillFile || within(part.CommandsFolder) && !within(part.SkillsFolder)
 	}
