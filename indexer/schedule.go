@@ -69,7 +69,7 @@ func (s *Schedule) Restart() {
 }
 
 // Standing counts the lists in a schedule.
-type Standing struct{ Lists, Untried, Failing int }
+type Standing struct{ Lists, Failing int }
 
 // Standing tells how the lists are doing.
 func (s *Schedule) Standing() Standing {
@@ -77,14 +77,23 @@ func (s *Schedule) Standing() Standing {
 	defer s.mu.Unlock()
 	standing := Standing{Lists: len(s.lists)}
 	for _, t := range s.lists {
-		if !t.tried {
-			standing.Untried++
-		}
 		if t.failures > 0 {
 			standing.Failing++
 		}
 	}
 	return standing
+}
+
+// AllTried reports whether every list has had an attempt. It is cheap while many have not.
+func (s *Schedule) AllTried() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, t := range s.lists {
+		if !t.tried {
+			return false
+		}
+	}
+	return true
 }
 
 // Run refreshes lists as they fall due, until ctx ends and all work has stopped.

@@ -166,7 +166,7 @@ func (s *service) report(outcome indexer.Outcome, took time.Duration) {
 		log.Debug("list unchanged")
 	}
 	s.metrics.refreshes.WithLabelValues(result).Observe(took.Seconds())
-	if !s.tried.Load() && s.schedule.Standing().Untried == 0 && s.tried.CompareAndSwap(false, true) {
+	if !s.tried.Load() && s.schedule.AllTried() && s.tried.CompareAndSwap(false, true) {
 		s.Log.Info("all lists refreshed")
 	}
 }
