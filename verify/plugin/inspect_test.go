@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -199,4 +201,35 @@ func TestANameThatIsNotUTF8StopsOnlyIva(t *testing.T) {
 	if !has(p, rule.TreeLimit) || len(p.Findings) != 1 || len(p.Contents.Skills) != 1 {
 		t.Errorf("got %+v", p)
 	}
+}
+
+func TestValuesAndFindingsShareOneBudget(t *testing.T) {
+	for name, c := range map[string]struct {
+		plugins int
+		servers string
+	}{
+		"values":   {12, `{"a": [` + strings.Repeat("0,", part.MaxRunValues/8) + "0]}"},
+		"findings": {part.MaxRunFindings/rule.MaxRepeats + 200, "{" + strings.Repeat(`"a": {},`, rule.MaxRepeats) + `"b": {}}`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // so that the plugins are read in order
+			dirs := make([]string, c.plugins)
+			files := repeated{treeOf(map[string]string{"p/.codex-plugin/plugin.json": `{"name": "p"}`, "p/.mcp.json": c.servers})}
+			for i := range dirs {
+				dirs[i] = fmt.Sprint("p", i)
+			}
+			plugins := inspect(t, files, dirs...)
+			if first, last := plugins[0], plugins[len(plugins)-1]; has(first, rule.TreeUnchecked) || !has(last, rule.TreeUnchecked) || last.Shareable() {
+				t.Errorf("the first has %d findings, and the last %d", len(first.Findings), len(last.Findings))
+			}
+		})
+	}
+}
+
+// repeated shows the folder p under every name.
+type repeated struct{ files fs.FS }
+
+func (r repeated) Open(name string) (fs.File, error) {
+	_, below, _ := strings.Cut(name, "/")
+	return r.files.Open(path.Join("p", below))
 }
