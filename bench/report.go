@@ -7,9 +7,9 @@ import (
 	"time"
 )
 
-// report gathers the rows of two Markdown tables.
+// report gathers the rows of the Markdown tables.
 type report struct {
-	costs, outcomes [][]string
+	costs, calls, outcomes [][]string
 }
 
 func (r *report) addCost(work, program string, c cost) {
@@ -28,6 +28,7 @@ func (r *report) addOutcome(work string, o outcome) {
 
 func (r *report) String() string {
 	return table([]string{"Work", "Program", "Time", "CPU", "Peak memory", "Requests", "Downloaded", "Disk"}, r.costs) +
+		table([]string{"Route", "Median call", "Calls a second, eight at once", "Peak memory"}, r.calls) +
 		table([]string{"Work", "Target", "Measured", "Met"}, r.outcomes)
 }
 

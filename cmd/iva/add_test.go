@@ -156,7 +156,7 @@ func TestNothingOfAPluginRunsAndThatIsSaid(t *testing.T) {
 	o := newInstaller(t)
 	mark := filepath.Join(o.Home, "ran")
 	files := gittest.Plugin("p").With(gittest.StdioServer("s", "touch", mark), gittest.Files{"skills/broken/SKILL.md": "no frontmatter"})
-	o.plugin("add", files.Write(t)).OK().Says("mcp: s", "not started", "skills/broken/SKILL.md")
+	o.plugin("add", files.Write(t)).OK().Says("mcp: s", "untrusted", "skills/broken/SKILL.md")
 	o.plugin("list").OK().Says("untrusted", "skills/broken/SKILL.md")
 	if _, err := os.Stat(mark); err == nil {
 		t.Fatal("the server ran")

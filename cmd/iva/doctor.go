@@ -14,14 +14,17 @@ import (
 )
 
 func (a *app) doctorCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "doctor", Short: "Check plugins, lists and caches, and say what mends each problem", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "doctor", Short: "Check plugins, processes, lists and caches, and say what mends each problem", Args: cobra.NoArgs}
 	format := cli.FormatFlag(cmd)
 	cmd.RunE = a.withStore(func(ctx context.Context, s *store.Store, _ []string) error {
 		report, err := doctor.Examine(ctx, s)
 		if err != nil {
 			return unchecked.Errorf("%w", err)
 		}
-		if err := a.Show(format, report, func() { a.printExamination(report) }); err != nil || report.Healthy() {
+		if err = a.Show(format, report, func() { a.printExamination(report) }); err == nil && !format.IsJSON() {
+			err = a.alsoIvasDoctor(ctx, s.Installation)
+		}
+		if err != nil || report.Healthy() {
 			return err
 		}
 		return cli.ErrFound

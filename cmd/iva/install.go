@@ -34,6 +34,7 @@ func (a *app) updateCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.BoolVar(&options.Force, "force", false, "replace a folder that was edited by hand, keeping a backup")
 	flags.BoolVar(&options.Repin, "repin", false, "move to what the plugin's list now offers from the same repository")
+	flags.BoolVar(&options.Trust, "trust", false, "let a trusted plugin run what the update adds or changes")
 	flags.BoolVar(&options.DryRun, "dry-run", false, "only show what would change")
 	cmd.PreRun = func(*cobra.Command, []string) { a.outputIsJSON = format.IsJSON() }
 	cmd.RunE = a.withStore(func(ctx context.Context, s *store.Store, args []string) error {

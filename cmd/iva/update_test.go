@@ -27,7 +27,7 @@ func TestUpdateFollowsTheRefAndKeepsWhatIsTheOwners(t *testing.T) {
 	o.plugin("update", "--dry-run").OK().Says(account...)
 	expect(t, "the commit after a dry run", o.record("p").SHA, old)
 	var reply struct{ Plugins []store.Update }
-	o.plugin("update", "p", "--json").OK().Says(account...).JSON(&reply)
+	o.plugin("update", "p", "--json", "--trust").OK().Says(account...).JSON(&reply)
 	expect(t, "the new commit", reply.Plugins[0].New.Commit, head)
 	o.expectFiles("p", next)
 	status := o.status("p")

@@ -17,6 +17,8 @@ type Change struct {
 	State  *State
 	Ledger *Ledger
 	Files  *durable.Batch
+	// Committed, if set, runs once the change has happened, with the lock still held.
+	Committed func()
 
 	dir Dir
 	// oldState and oldLedger are as read; nil forces a write.
@@ -53,7 +55,10 @@ func (d Dir) transact(ctx context.Context, tell func(string), read, edit func(*C
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	return change.commit()
+	if err = change.commit(); err == nil && change.Committed != nil {
+		change.Committed()
+	}
+	return err
 }
 
 func (c *Change) read() (err error) {

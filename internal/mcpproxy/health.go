@@ -11,6 +11,9 @@ import (
 // Address is where a proxy listens.
 func Address(port int) string { return fmt.Sprintf("127.0.0.1:%d", port) }
 
+// URL is where clients reach a proxy.
+func URL(port int) string { return "http://" + Address(port) + "/mcp" }
+
 func (p Proxy) health(w http.ResponseWriter, _ *http.Request) {
 	writeJSON(w, http.StatusOK, encode(struct {
 		OK    bool   `json:"ok"`

@@ -41,7 +41,7 @@ func sdkServer(t *testing.T) process.Spec {
 }
 
 func connect(t *testing.T, port int, version string, options *mcp.ClientOptions) *mcp.ClientSession {
-	transport := &mcp.StreamableClientTransport{Endpoint: "http://" + Address(port) + "/mcp", HTTPClient: clitest.Bearer(token), MaxRetries: -1}
+	transport := &mcp.StreamableClientTransport{Endpoint: URL(port), HTTPClient: clitest.Bearer(token), MaxRetries: -1}
 	client := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, options)
 	session, err := client.Connect(t.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: version})
 	testenv.Must(t, err)

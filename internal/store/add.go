@@ -46,9 +46,7 @@ func (s *Store) Add(ctx context.Context, text string, options AddOptions) error 
 	if err != nil {
 		return notInstalled(cmp.Or(o.name, o.source.String()), err)
 	}
-	return s.transact(ctx, s.Dir.Change, func(tx *transaction) error {
-		return notInstalled(p.name, tx.add(p, marketplace, options))
-	})
+	return notInstalled(p.name, s.transact(ctx, s.Dir.Change, func(tx *transaction) error { return tx.add(ctx, p, marketplace, options) }))
 }
 
 func notInstalled(what string, err error) error {
@@ -114,7 +112,7 @@ func (s *Store) warnOfIvaCLI(findings []verify.Finding) {
 	}
 }
 
-func (tx *transaction) add(p *parcel, marketplace string, options AddOptions) error {
+func (tx *transaction) add(ctx context.Context, p *parcel, marketplace string, options AddOptions) error {
 	if err := tx.requireFree(p); err != nil {
 		return err
 	}
@@ -134,10 +132,11 @@ func (tx *transaction) add(p *parcel, marketplace string, options AddOptions) er
 	if err := tx.clear(p.name, look(tx.Dir.Plugin(p.name)).digest == p.digest); err != nil {
 		return err
 	}
-	record := datadir.Plugin{Name: p.name, Enabled: new(true), Trusted: options.Trust, InstalledAt: now, Marketplace: marketplace}
+	trusted := tx.consentToAll(ctx, p.definition, options.Trust)
+	record := datadir.Plugin{Name: p.name, Enabled: new(true), Trusted: trusted, InstalledAt: now, Marketplace: marketplace}
 	tx.report("%s installed from %s", p.name, p.source)
 	tx.reportEffect(record, p.definition)
-	return tx.place(record, p)
+	return tx.place(ctx, record, p)
 }
 
 // requireFree lets a plugin replace only one that was adopted without a source.
@@ -204,14 +203,7 @@ func (tx *transaction) reportEffect(record datadir.Plugin, definition *verify.De
 	if len(definition.Skills) > 0 {
 		tx.report("Its skills work from the agent's next turn.")
 	}
-	if definition.Code {
-		tx.report("Its code was not built into the running version; that takes `iva update`.")
-	}
-	switch {
-	case len(definition.Servers)+len(definition.Services) == 0:
-	case record.Trusted:
-		tx.report("Its MCP servers and services were not started: only the trust is recorded.")
-	default:
-		tx.report("Its MCP servers and services were not started: it is untrusted. See `iva plugin trust %s`.", record.Name)
+	if !record.Trusted && len(definition.Servers)+len(definition.Services) > 0 {
+		tx.report("Its MCP servers and services stay off while it is untrusted; see `iva plugin trust %s`.", record.Name)
 	}
 }

@@ -3,7 +3,8 @@
 // A command first obtains a plugin's files, with no lock held: from a folder, the
 // content cache or git, judged by the verifier and held in memory. It then makes one
 // transaction for each plugin, in which it checks what depends on the other plugins,
-// and stages the files. Nothing of a plugin runs.
+// stages the files and, if the agent is to hold something new, builds a version of it.
+// Once the change is made, still under the lock, systemd and the agent follow.
 //
 // Through a kill or a full disk at any moment, the next command finds that plugin's
 // old state or its new one; package datadir derives the order of writes that
@@ -13,10 +14,12 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"sync"
 
+	"github.com/marketplace-index/marketplace-index/internal/agentbuild"
 	"github.com/marketplace-index/marketplace-index/internal/catalog"
 	"github.com/marketplace-index/marketplace-index/internal/datadir"
 	"github.com/marketplace-index/marketplace-index/internal/gitfs"
@@ -28,12 +31,21 @@ import (
 type Store struct {
 	Dir     datadir.Dir
 	Content content.Cache
+	// Agent is built whenever what it holds changes, unless it has no project.
+	Agent agentbuild.Agent
+	// Installation is set where Iva's own CLI builds the agent instead.
+	Installation string
+	// Ask puts a question to the owner. Without it the answer is no.
+	Ask func(ctx context.Context, question string) bool
 
 	options  catalog.Options
 	say      func(line string)
 	catalog  *catalog.Catalog
 	git      *gitfs.Session
 	uncached sync.Once
+	warned   []string
+	// What fails after a commit undoes no change, so it waits for Close.
+	unitsErr, agentErr error
 }
 
 // New touches nothing yet. Say hears, line by line, what a command does.
@@ -56,12 +68,13 @@ func (s *Store) Catalog() (*catalog.Catalog, error) {
 	return s.catalog, err
 }
 
-// Close releases whatever was opened.
+// Close releases whatever was opened, and reports what failed after a change was made.
 func (s *Store) Close() error {
+	err := errors.Join(s.unitsErr, s.agentErr)
 	if s.catalog == nil {
-		return nil
+		return err
 	}
-	return s.catalog.Close()
+	return errors.Join(err, s.catalog.Close())
 }
 
 // connect readies the catalog and git, which may then be used concurrently.

@@ -7,7 +7,7 @@ import (
 	"github.com/marketplace-index/marketplace-index/internal/datadir"
 )
 
-// SetEnabled turns a plugin's skills and code on or off, leaving its files.
+// SetEnabled turns a plugin on or off, leaving its files.
 func (s *Store) SetEnabled(ctx context.Context, name string, enabled bool) error {
 	return s.flip(ctx, name, EnabledWord(enabled), enabled, func(record *datadir.Plugin) bool {
 		was := record.IsEnabled()
@@ -21,6 +21,9 @@ func (s *Store) SetTrusted(ctx context.Context, name string, trusted bool) error
 	return s.flip(ctx, name, TrustedWord(trusted), trusted, func(record *datadir.Plugin) bool {
 		was := record.Trusted
 		record.Trusted = trusted
+		if definition, err := define(s.Dir.Plugin(name)); err == nil && trusted && !was {
+			s.consentToAll(ctx, definition, true)
+		}
 		return was != trusted
 	})
 }
@@ -47,29 +50,22 @@ func (s *Store) flip(ctx context.Context, name, word string, on bool, set func(*
 		if err != nil {
 			return err
 		}
-		was := *record
 		if !set(record) {
 			tx.report("%s is already %s", name, word)
 			return nil
 		}
 		tx.report("%s %s", name, word)
+		if !on {
+			tx.builds = afterCommit
+		}
 		if definition, err := define(tx.folder(name)); err != nil {
 			tx.warnf("%s does not load: %v", name, err)
 		} else if on {
 			tx.reportEffect(*record, definition)
-		} else {
-			tx.reportStillRunning(was)
+			return tx.admit(ctx, name, definition)
 		}
 		return nil
 	})
-}
-
-// reportStillRunning says what a change of state alone does not stop.
-func (tx *transaction) reportStillRunning(was datadir.Plugin) {
-	definition, err := define(tx.Dir.Plugin(was.Name))
-	if err == nil && was.IsEnabled() && (definition.Code || was.Trusted && len(definition.Servers)+len(definition.Services) > 0) {
-		tx.report("Its code and processes, where they run, were not stopped.")
-	}
 }
 
 // Remove uninstalls a plugin. Its settings and data stay, and the ledger remembers whose they are.
@@ -79,8 +75,8 @@ func (s *Store) Remove(ctx context.Context, name string) error {
 		if err != nil {
 			return err
 		}
+		tx.builds = afterCommit
 		tx.report("%s removed", name)
-		tx.reportStillRunning(*record)
 		if estate := tx.estate(name); len(estate) > 0 {
 			tx.report("Its settings and data stay: %s", strings.Join(estate, ", "))
 		}

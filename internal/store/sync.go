@@ -20,6 +20,7 @@ func (s *Store) Sync(ctx context.Context) error {
 	var plugins []installed
 	var failures []error
 	err := s.transact(ctx, s.Dir.Repair, func(tx *transaction) error {
+		tx.builds = never
 		for _, name := range tx.unrecorded(installedIn(tx.State, tx.Ledger)) {
 			if err := tx.adopt(name); err != nil {
 				failures = append(failures, fmt.Errorf("%s was not adopted: %w\nmend it, or move it out of that folder", tx.Dir.Plugin(name), err))
@@ -85,7 +86,7 @@ func (s *Store) restoreAll(ctx context.Context, missing []installed) error {
 		return got
 	}) {
 		if got.err == nil {
-			got.err = s.transact(ctx, s.Dir.Change, func(tx *transaction) error { return tx.restore(missing[i], got.parcel) })
+			got.err = s.transact(ctx, s.Dir.Change, func(tx *transaction) error { return tx.restore(ctx, missing[i], got.parcel) })
 		}
 		if got.err != nil {
 			failures = append(failures, fmt.Errorf("%s was not restored: %w", missing[i].Name, got.err))
@@ -127,7 +128,8 @@ func (s *Store) cachedTreeOf(ctx context.Context, p installed) string {
 	return rows[at].Tree
 }
 
-func (tx *transaction) restore(was installed, p *parcel) error {
+func (tx *transaction) restore(ctx context.Context, was installed, p *parcel) error {
+	tx.builds = never
 	record, err := tx.recheck(was)
 	if err != nil || exists(tx.Dir.Plugin(record.Name)) {
 		return err
@@ -135,7 +137,8 @@ func (tx *transaction) restore(was installed, p *parcel) error {
 	tx.report("%s restored at %s", record.Name, Release{p.definition.Version, p.commit})
 	if record.Digest != "" && record.Digest != p.digest {
 		tx.report("Its files differ from those that were recorded: %s has them so now.", p.source)
+		record.Trusted = record.Trusted && tx.consentToAll(ctx, p.definition, false)
 	}
 	tx.reportEffect(record, p.definition)
-	return tx.place(record, p)
+	return tx.place(ctx, record, p)
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/marketplace-index/marketplace-index/internal/agentbuild"
 	"github.com/marketplace-index/marketplace-index/internal/datadir"
 	"github.com/marketplace-index/marketplace-index/internal/durable"
 	"github.com/marketplace-index/marketplace-index/internal/tree"
@@ -21,6 +22,11 @@ type transaction struct {
 	staged map[string]string
 	// done are the lines to say once it has.
 	done []string
+
+	builds     timing
+	buildIsDue bool
+	// version is the one to switch to after the commit, if any.
+	version *agentbuild.Version
 }
 
 // opening is how a transaction gets its state: [datadir.Dir.Change], or [datadir.Dir.Repair].
@@ -29,20 +35,30 @@ type opening func(context.Context, func(string), func(*datadir.Change) error) er
 // transact is the way of every command that changes a plugin. An error from edit abandons the change.
 func (s *Store) transact(ctx context.Context, open opening, edit func(*transaction) error) error {
 	tx := &transaction{Store: s, staged: map[string]string{}}
-	err := open(ctx, s.options.Warn, func(change *datadir.Change) error {
+	return open(ctx, s.options.Warn, func(change *datadir.Change) error {
 		tx.Change = change
-		return edit(tx)
+		change.Committed = func() { tx.takeEffect(ctx) }
+		before := tx.State.Installed()
+		if err := edit(tx); err != nil {
+			return err
+		}
+		if err := tx.givePorts(ctx); err != nil {
+			return err
+		}
+		return tx.planBuild(ctx, before)
 	})
-	if err != nil {
-		return err
-	}
+}
+
+func (tx *transaction) takeEffect(ctx context.Context) {
 	for name := range tx.staged {
-		if err := os.MkdirAll(s.Dir.PluginData(name), 0o700); err != nil {
-			s.warnf("%s has no data folder yet: %v", name, err)
+		if err := os.MkdirAll(tx.Dir.PluginData(name), 0o700); err != nil {
+			tx.warnf("%s has no data folder yet: %v", name, err)
 		}
 	}
-	s.sayAll(tx.done)
-	return nil
+	tx.sayAll(tx.done)
+	// An interrupt must not leave an untrusted plugin running.
+	tx.unitsErr = tx.reconcile(context.WithoutCancel(ctx), tx.State)
+	tx.agentErr = errors.Join(tx.agentErr, tx.switchVersion(ctx))
 }
 
 func (tx *transaction) report(format string, args ...any) {
@@ -74,7 +90,7 @@ func (tx *transaction) recheck(was installed) (datadir.Plugin, error) {
 }
 
 // place stages a parcel as the plugin of this record, whose folder is absent or has been cleared.
-func (tx *transaction) place(record datadir.Plugin, p *parcel) error {
+func (tx *transaction) place(ctx context.Context, record datadir.Plugin, p *parcel) error {
 	staged, err := tx.Files.Stage()
 	if err != nil {
 		return err
@@ -86,6 +102,9 @@ func (tx *transaction) place(record datadir.Plugin, p *parcel) error {
 	record = p.into(record)
 	tx.State.Put(record)
 	tx.Ledger.Plugins[record.Name] = p.origin(record)
+	if err := tx.admit(ctx, record.Name, p.definition); err != nil {
+		return err
+	}
 	return tx.Files.Move(staged, tx.Dir.Plugin(record.Name))
 }
 

@@ -25,6 +25,8 @@ type UpdateOptions struct {
 	// Repin moves a plugin to what its list now offers from the same repository.
 	Repin  bool
 	DryRun bool
+	// Trust agrees to whatever a trusted plugin would newly run.
+	Trust bool
 }
 
 // Release is one state of a plugin.
@@ -114,6 +116,7 @@ func (s *Store) toUpdate(ctx context.Context, names []string, options UpdateOpti
 		plugins, err = s.read(ctx)
 	} else {
 		err = s.transact(ctx, s.Dir.Change, func(tx *transaction) error {
+			tx.builds = never
 			plugins = installedIn(tx.State, tx.Ledger)
 			return nil
 		})
@@ -209,8 +212,9 @@ func (s *Store) carryOut(ctx context.Context, u *Update, options UpdateOptions) 
 	if options.DryRun {
 		lines[0] += " (dry run)"
 		s.sayAll(lines)
+		s.show(changedHeading(u.Name), s.newDemands(u.was.Plugin, u.parcel))
 	} else {
-		err = s.transact(ctx, s.Dir.Change, func(tx *transaction) error { return tx.update(u, lines) })
+		err = s.transact(ctx, s.Dir.Change, func(tx *transaction) error { return tx.update(ctx, u, lines, options.Trust) })
 	}
 	if err == nil {
 		u.New, u.Changes = &release, changes
@@ -218,12 +222,15 @@ func (s *Store) carryOut(ctx context.Context, u *Update, options UpdateOptions) 
 	return err
 }
 
-func (tx *transaction) update(u *Update, lines []string) error {
+func (tx *transaction) update(ctx context.Context, u *Update, lines []string, trust bool) error {
 	record, err := tx.recheck(u.was)
 	if err != nil {
 		return err
 	}
 	if err := tx.requireNoClash(u.parcel.definition); err != nil {
+		return err
+	}
+	if err := tx.requireConsent(ctx, record, u.parcel, trust); err != nil {
 		return err
 	}
 	tx.warnOfLosses(u.parcel)
@@ -233,7 +240,7 @@ func (tx *transaction) update(u *Update, lines []string) error {
 	if err := tx.clear(u.Name, look(tx.Dir.Plugin(u.Name)).matches(record)); err != nil {
 		return err
 	}
-	return tx.place(record, u.parcel)
+	return tx.place(ctx, record, u.parcel)
 }
 
 func (s *Store) sayStays(u *Update) {

@@ -26,9 +26,10 @@ type Set struct {
 }
 
 // Of returns the user's units for a data folder.
-func Of(dataDir string) (Set, error) {
-	config, err := os.UserConfigDir()
-	return Set{Folder: filepath.Join(config, "systemd", "user"), DataDir: dataDir}, err
+func Of(dataDir string) Set {
+	// A user without a home has no systemd either, and nothing is found below this.
+	config, _ := os.UserConfigDir()
+	return Set{Folder: filepath.Join(cmp.Or(config, "/nonexistent"), "systemd", "user"), DataDir: dataDir}
 }
 
 // Changes names the units that a reconcile touched.

@@ -1,5 +1,5 @@
-// Package doctor compares a data folder's state, folders, manifests, lists and
-// caches, and gives the command that mends each problem. It uses no network.
+// Package doctor compares a data folder's state, folders, manifests, lists, caches and
+// processes, and gives the command that mends each problem. It connects to nothing beyond loopback.
 package doctor
 
 import (
@@ -64,7 +64,7 @@ func Examine(ctx context.Context, s *store.Store) (*Report, error) {
 	for _, reason := range inventory.PassedOver {
 		r.add(verify.Warning, "state", reason, "")
 	}
-	return r, errors.Join(r.checkLists(ctx, s), r.checkContent(s))
+	return r, errors.Join(r.checkVersion(ctx, s), r.checkRunning(ctx, s), r.checkLists(ctx, s), r.checkContent(s))
 }
 
 func (r *Report) checkPlugin(p store.Status) {
