@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"errors"
 	"regexp"
+	"runtime"
 	"strings"
 
 	"github.com/tdewolff/parse/v2"
 	"github.com/tdewolff/parse/v2/js"
 
+	"github.com/marketplace-index/marketplace-index/verify/part"
 	"github.com/marketplace-index/marketplace-index/verify/rule"
 )
 
@@ -35,17 +37,21 @@ type obstacle struct {
 }
 
 var (
-	staticImport  = &obstacle{rule.ExtensionModule, "the script still has an import", `\bimport(\s*[{*"']|\s+[\w$]+\s*(,|from\b))`, true}
-	exports       = &obstacle{rule.ExtensionModule, "the script is an ES module: it has an export", `\bexport(\s*[{*]|\s+(default|const|let|var|function|class|async)\b)`, false}
-	importMeta    = &obstacle{rule.ExtensionModule, "the script is an ES module: it uses import.meta", `\bimport\s*\.\s*meta`, false}
+	staticImport  = &obstacle{rule.ExtensionModule, "the script still has an import", `import(\s*[{*"']|\s+[\w$]+\s*(,|from\b))`, true}
+	exports       = &obstacle{rule.ExtensionModule, "the script is an ES module: it has an export", `export(\s*[{*]|\s+(default|const|let|var|function|class|async)\b)`, false}
+	importMeta    = &obstacle{rule.ExtensionModule, "the script is an ES module: it uses import.meta", `import\s*\.\s*meta`, false}
 	topLevelAwait = &obstacle{rule.ExtensionModule, "the script is an ES module: it awaits outside any function", `(?m)^(\S.*)?\bawait\b`, false}
-	requires      = &obstacle{rule.ExtensionModule, "the script still has an import: it calls require, which browsers lack", `\brequire\s*\(`, true}
-	lazyImport    = &obstacle{rule.ExtensionScript, "the script calls import(), which fails in the frame", "\\bimport\\s*\\(\\s*[\"']", true}
+	requires      = &obstacle{rule.ExtensionModule, "the script still has an import: it calls require, which browsers lack", `require\s*\(`, true}
+	lazyImport    = &obstacle{rule.ExtensionScript, "the script calls import(), which fails in the frame", "import\\s*\\(\\s*[\"']", true}
 )
 
 // checkScript reports the first obstacle of each kind in a span of a file.
 func (c *Check) checkScript(file *rule.File, start, end int, module bool) {
 	code := file.Data[start:end:end]
+	// All of a growing syntax tree is live, so collecting meanwhile frees nothing and costs a third
+	// of the time. Memory that is held but never touched puts the next collection off.
+	const treePerByte, mostHeld = 16, 32 << 20
+	defer runtime.KeepAlive(make([]byte, min(treePerByte*len(code), mostHeld)))
 	tree, err := js.Parse(parse.NewInputBytes(code), js.Options{})
 	var obstacles []*obstacle
 	switch syntax, _ := errors.AsType[*parse.Error](err); {
@@ -65,8 +71,12 @@ func (c *Check) checkScript(file *rule.File, start, end int, module bool) {
 }
 
 func (o *obstacle) offset(code []byte) int {
-	if match := regexp.MustCompile(o.pattern).FindIndex(code); match != nil {
-		return match[0]
+	// A pattern that began with \b would lose the quick search for its first word.
+	const candidates = 20
+	for _, match := range regexp.MustCompile(o.pattern).FindAllIndex(code, candidates) {
+		if at := match[0]; at == 0 || !part.IsMadeOf(string(code[at-1:at]), "_$.") {
+			return at
+		}
 	}
 	return 0
 }
