@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -26,7 +27,7 @@ var ErrTaken = errors.New("is in the way; move it, or export to another folder")
 // folder is an export's folder, locked, with the files staged so far.
 type folder struct {
 	root *os.Root
-	lock *os.File
+	lock io.Closer
 	old  manifest
 	// plain holds the folders that are known to be no symlinks.
 	plain sync.Map
@@ -58,22 +59,14 @@ func openFolder(ctx context.Context, dir string, waiting func()) (_ *folder, err
 	return f, nil
 }
 
-func lock(ctx context.Context, dir string, waiting func()) (*os.File, error) {
-	for {
-		held, err := durable.TryLock(dir)
-		if !errors.Is(err, durable.ErrLocked) {
-			return held, err
-		}
+func lock(ctx context.Context, dir string, waiting func()) (io.Closer, error) {
+	return durable.Lock(ctx, dir, func(time.Duration) error {
 		if waiting != nil {
 			waiting()
 			waiting = nil
 		}
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(50 * time.Millisecond):
-		}
-	}
+		return nil
+	})
 }
 
 func (f *folder) close() error {

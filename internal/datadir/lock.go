@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -21,7 +22,6 @@ const (
 	// patience is how long we queue behind any one command of our own.
 	patience     = 5 * time.Second
 	announceWait = 500 * time.Millisecond
-	pollInterval = 10 * time.Millisecond
 )
 
 // Lock is the right to change the data folder.
@@ -30,7 +30,7 @@ const (
 // lock, so that they take turns and no two of them clear a dead lock at once.
 type Lock struct {
 	dir  Dir
-	turn *os.File
+	turn io.Closer
 }
 
 // BusyError names the process that holds the lock. PID is zero when unreadable.
@@ -68,24 +68,20 @@ func (l *Lock) Release() error {
 	return errors.Join(l.dir.vacate(), l.turn.Close())
 }
 
-func (d Dir) awaitTurn(ctx context.Context, waiting func(string)) (*os.File, error) {
+func (d Dir) awaitTurn(ctx context.Context, waiting func(string)) (io.Closer, error) {
 	holder, since, announced := d.holder(), time.Now(), false
-	for ; ctx.Err() == nil; time.Sleep(pollInterval) {
-		turn, err := durable.TryLock(string(d))
-		if !errors.Is(err, durable.ErrLocked) {
-			return turn, err
-		}
+	return durable.Lock(ctx, string(d), func(time.Duration) error {
 		switch now := d.holder(); {
 		case now != holder:
 			holder, since = now, time.Now()
 		case time.Since(since) > patience:
-			return nil, holder
+			return holder
 		case time.Since(since) > announceWait && !announced:
 			announced = true
 			waiting("waiting: " + holder.Error())
 		}
-	}
-	return nil, ctx.Err()
+		return nil
+	})
 }
 
 // claim moves a finished folder into place: after a mkdir, a kill would leave a

@@ -15,6 +15,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -96,16 +97,12 @@ func (d Dir) locked(ctx context.Context, work func() error) error {
 	return work()
 }
 
-func (d Dir) awaitTurn(ctx context.Context) (*os.File, error) {
-	const patience, pollInterval = 30 * time.Second, 10 * time.Millisecond
-	for start := time.Now(); ctx.Err() == nil; time.Sleep(pollInterval) {
-		lock, err := durable.TryLock(string(d))
-		if !errors.Is(err, durable.ErrLocked) {
-			return lock, err
+func (d Dir) awaitTurn(ctx context.Context) (io.Closer, error) {
+	const patience = 30 * time.Second
+	return durable.Lock(ctx, string(d), func(waited time.Duration) error {
+		if waited > patience {
+			return fmt.Errorf("%s is %w", d, durable.ErrLocked)
 		}
-		if time.Since(start) > patience {
-			return nil, fmt.Errorf("%s is %w", d, err)
-		}
-	}
-	return nil, ctx.Err()
+		return nil
+	})
 }
