@@ -72,7 +72,8 @@ var _ = suite("proxy", func(b *bench) {
 	serial := float64(min(peers[0].latency(), peers[1].latency())) / float64(ours.latency())
 	parallel := ours.rate() / max(peers[0].rate(), peers[1].rate())
 	b.report.addOutcome(work, outcome{"adds under 0.3 ms", milliseconds(added), added < 300*time.Microsecond})
-	b.report.addOutcome(work, outcome{"under 25 MB of memory", size(memory), memory < 25*megabyte})
+	b.report.addOutcome(work, outcome{"under 25 MB of private memory", size(memory.private), memory.private < 25*megabyte})
+	b.report.addOutcome(work, outcome{"under 25 MB with the binary's shared pages", size(memory.peak), memory.peak < 25*megabyte})
 	b.report.addOutcome(work, outcome{"2× the faster peer's rate, one call at a time", fmt.Sprintf("%.2f×", serial), serial >= 2})
 	b.report.addOutcome(work, outcome{"2× the faster peer's rate, eight at once", fmt.Sprintf("%.2f×", parallel), parallel >= 2})
 })
@@ -115,25 +116,30 @@ func (r *route) rate() float64 { return slices.Sorted(slices.Values(r.rates))[le
 
 func (r *route) row(t testenv.TB) []string {
 	if r.pid == 0 {
-		return []string{r.name, milliseconds(r.latency()), "", ""}
+		return []string{r.name, milliseconds(r.latency()), "", "", ""}
 	}
-	return []string{r.name, milliseconds(r.latency()), fmt.Sprintf("%.0f", r.rate()), size(r.memory(t))}
+	return []string{r.name, milliseconds(r.latency()), fmt.Sprintf("%.0f", r.rate()), size(r.memory(t).private), size(r.memory(t).peak)}
 }
 
 func milliseconds(d time.Duration) string { return fmt.Sprintf("%.3f ms", d.Seconds()*1000) }
 
-// memory is the proxy's peak, plus what our keeper holds beyond the binary that the two share.
-func (r *route) memory(t testenv.TB) int64 {
+// footprint is a proxy's memory, with its keeper's if it has one.
+type footprint struct {
+	// peak counts the program's file too, which all processes that run it share.
+	peak, private int64
+}
+
+func (r *route) memory(t testenv.TB) footprint {
 	own, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", r.pid))
 	testenv.Must(t, err)
-	total := statusField(own, "VmHWM")
+	var keeper int64
 	files, _ := filepath.Glob("/proc/[0-9]*/status") // the pattern is valid
 	for _, file := range files {
 		if status, _ := os.ReadFile(file); r.name == clitest.Iva && statusField(status, "PPid") == int64(r.pid) {
-			total += statusField(status, "RssAnon")
+			keeper += statusField(status, "RssAnon")
 		}
 	}
-	return total << 10
+	return footprint{(statusField(own, "VmHWM") + keeper) << 10, (statusField(own, "RssAnon") + keeper) << 10}
 }
 
 func statusField(status []byte, name string) (value int64) {

@@ -28,7 +28,7 @@ func (r *report) addOutcome(work string, o outcome) {
 
 func (r *report) String() string {
 	return table([]string{"Work", "Program", "Time", "CPU", "Peak memory", "Requests", "Downloaded", "Disk"}, r.costs) +
-		table([]string{"Route", "Median call", "Calls a second, eight at once", "Peak memory"}, r.calls) +
+		table([]string{"Route", "Median call", "Calls a second, eight at once", "Private memory", "Peak memory"}, r.calls) +
 		table([]string{"Work", "Target", "Measured", "Met"}, r.outcomes)
 }
 

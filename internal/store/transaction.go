@@ -34,7 +34,7 @@ type opening func(context.Context, func(string), func(*datadir.Change) error) er
 
 // transact is the way of every command that changes a plugin. An error from edit abandons the change.
 func (s *Store) transact(ctx context.Context, open opening, edit func(*transaction) error) error {
-	tx := &transaction{Store: s, staged: map[string]string{}}
+	tx := &transaction{Store: s, builds: beforeCommit, staged: map[string]string{}}
 	return open(ctx, s.options.Warn, func(change *datadir.Change) error {
 		tx.Change = change
 		change.Committed = func() { tx.takeEffect(ctx) }

@@ -57,7 +57,7 @@ func (r *Report) checkHeaders(p launch.Plugin) {
 	}
 }
 
-// examineProcess gives the first thing wrong with a process. One that `iva plugin run` keeps needs no unit.
+// examineProcess gives the first thing wrong with a process.
 func examineProcess(ctx context.Context, set units.Set, p launch.Process, hasSystemd bool) (message, remedy string) {
 	if _, err := p.Program.Program(); err != nil {
 		return fmt.Sprintf("%s cannot start: %v", p.Part, err), ""

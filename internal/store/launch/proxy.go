@@ -9,6 +9,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -66,8 +68,16 @@ func (p Plugin) ServeProxy(ctx context.Context, server string, log io.Writer, li
 	if err != nil {
 		return fmt.Errorf("%w; is this proxy already running?", err)
 	}
+	slim()
 	listening(mcpproxy.URL(proxy.Port))
 	return mcpproxy.Proxy{Name: proxy.Label(), Token: token, Server: proxy.Program, Log: log}.Serve(ctx, listener)
+}
+
+// slim suits the runtime to a process that stays for months and only relays.
+func slim() {
+	runtime.GOMAXPROCS(1)
+	debug.SetGCPercent(35)
+	debug.FreeOSMemory()
 }
 
 func (p Plugin) findProxy(server string) (Process, error) {
