@@ -12,6 +12,12 @@ func postponeFirstCollection() {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	usual := debug.SetGCPercent(400)
-	runtime.AddCleanup(new([32]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
+	const lazy = 400
+	usual := debug.SetGCPercent(lazy)
+	runtime.AddCleanup(new([32]byte), func(usual int) {
+		// A command may have made its own choice since.
+		if chosen := debug.SetGCPercent(usual); chosen != lazy {
+			debug.SetGCPercent(chosen)
+		}
+	}, usual)
 }
