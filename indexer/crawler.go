@@ -28,8 +28,10 @@ const listsAtOnce = 48
 
 // Crawler reads lists into a cache.
 type Crawler struct {
-	Git *gitfs.Client
-	DB  *cache.DB
+	// Git starts a session for each refresh, unless Session is set, which then serves them all.
+	Git     *gitfs.Client
+	Session *gitfs.Session
+	DB      *cache.DB
 	// Keep, if set, receives each plugin that was fetched whole, with its tree hash.
 	Keep func(treeHash string, files fs.FS) error
 	// Progress, if set, is called at the start and after each list, one call at a time.
@@ -65,7 +67,7 @@ func (c *Crawler) Refresh(ctx context.Context, sources []source.Source) ([]Outco
 }
 
 func (c *Crawler) pass(ctx context.Context, sources []source.Source) ([]Outcome, error) {
-	session := c.Git.Session()
+	session := c.session()
 	outcomes := make([]Outcome, len(sources))
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.SetLimit(listsAtOnce)
@@ -81,6 +83,13 @@ func (c *Crawler) pass(ctx context.Context, sources []source.Source) ([]Outcome,
 		return nil, err
 	}
 	return outcomes, c.confirm(ctx, outcomes)
+}
+
+func (c *Crawler) session() *gitfs.Session {
+	if c.Session != nil {
+		return c.Session
+	}
+	return c.Git.Session()
 }
 
 func (c *Crawler) meter(total int) (advance func(lists int)) {
@@ -99,7 +108,7 @@ func (c *Crawler) meter(total int) (advance func(lists int)) {
 
 // Adopt reads a list from a checkout of its repository that was made at a known time.
 func (c *Crawler) Adopt(ctx context.Context, src source.Source, checkout string, at time.Time) (Outcome, error) {
-	r := c.reading(c.Git.Session(), src)
+	r := c.reading(c.session(), src)
 	r.checkout = checkout
 	outcome, err := c.refresh(ctx, r, at)
 	if err != nil || outcome.Err != nil {

@@ -64,6 +64,9 @@ func (r *reading) sinceLast(ctx context.Context) (*cache.Snapshot, error) {
 			return nil, cacheError{err}
 		}
 	}
+	if last.CheckedAt.IsZero() {
+		ctx = gitfs.Patiently(ctx)
+	}
 	if sameCommit {
 		return r.remotesOnly(ctx)
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -23,6 +24,7 @@ type app struct {
 	dataDir    string
 	indexURL   string
 	offline    bool
+	silence    time.Duration
 	agentDir   string
 	restart    string
 	allowHosts []string
@@ -46,10 +48,11 @@ func (a *app) rootCommand() *cobra.Command {
 	flags.StringVar(&a.dataDir, "data-dir", "", "data `folder` (default: Iva's, else ~/.local/share/iva)")
 	flags.StringVar(&a.indexURL, "index-url", "", "read lists through the index at this `URL` or folder")
 	flags.BoolVar(&a.offline, "offline", false, "use no network")
+	flags.DurationVar(&a.silence, "timeout", catalog.DefaultSilence, "give up on the network after this much silence")
 	flags.StringVar(&a.agentDir, "agent-dir", "", "the agent's eve project: the `folder` to build plugins' code into")
 	flags.StringVar(&a.restart, "restart-command", "", "shell `command` that restarts the agent after a build")
 	cli.AllowHostFlag(flags, &a.allowHosts)
-	cli.NewSettings(root, "data-dir", "index-url", "offline", "allow-host", "agent-dir", "restart-command")
+	cli.NewSettings(root, "data-dir", "index-url", "offline", "timeout", "allow-host", "agent-dir", "restart-command")
 	return root
 }
 
@@ -68,7 +71,7 @@ func (a *app) withStore(run func(ctx context.Context, s *store.Store, args []str
 			return err
 		}
 		s := store.New(catalog.Options{
-			Dir: dir, IndexURL: a.indexURL, Offline: a.offline, AllowHosts: a.allowHosts, Progress: a.Progress, Warn: a.Warn,
+			Dir: dir, IndexURL: a.indexURL, Offline: a.offline, Silence: a.silence, AllowHosts: a.allowHosts, Progress: a.Progress, Warn: a.Warn,
 		}, a.say)
 		s.Ask, s.Installation = term.Confirm, a.installation(dir)
 		s.Agent = agentbuild.Agent{Project: a.agentDir, Dir: dir, Restart: a.restart, Log: a.Warn}

@@ -20,11 +20,8 @@ import (
 	"github.com/marketplace-index/marketplace-index/verify"
 )
 
-// A dead network may cost 3 s of silence in all. The index gets the first share.
-const (
-	silenceInAll   = 2600 * time.Millisecond
-	silenceOfIndex = time.Second
-)
+// DefaultSilence keeps the cost of a dead network under 3 s.
+const DefaultSilence = 2600 * time.Millisecond
 
 // Options say where a catalog lives and how it may reach its lists.
 type Options struct {
@@ -32,6 +29,8 @@ type Options struct {
 	IndexURL   string
 	Offline    bool
 	AllowHosts []string
+	// Silence is how long the network may say nothing, in all; zero means [DefaultSilence].
+	Silence time.Duration
 	// Kind is the one sort of package that is offered; empty means plugins.
 	Kind verify.Kind
 	// Keep and Progress are the crawler's.
@@ -48,7 +47,7 @@ type Catalog struct {
 
 	// index is nil when none is set, or once it has failed.
 	index *client.Client
-	git   *gitfs.Client
+	git   *gitfs.Session
 	// waited is the silence already spent on the index.
 	waited time.Duration
 }
@@ -62,9 +61,10 @@ func Open(options Options) (*Catalog, error) {
 	if aside := db.SetAside(); aside != "" {
 		options.Warn("the cache was damaged and will be rebuilt; the old file is " + aside)
 	}
+	options.Silence = cmp.Or(max(options.Silence, 0), DefaultSilence)
 	c := &Catalog{Options: options, DB: db}
 	if options.IndexURL != "" {
-		c.index = client.New(options.IndexURL, client.Options{Silence: silenceOfIndex, Offline: options.Offline})
+		c.index = client.New(options.IndexURL, client.Options{Silence: c.silenceOfIndex(), Offline: options.Offline})
 	}
 	return c, nil
 }
@@ -76,15 +76,20 @@ func (c *Catalog) Close() error {
 		c.index.Close()
 	}
 	if c.git != nil {
-		err = errors.Join(err, c.git.Close())
+		err = errors.Join(err, c.git.Client().Close())
 	}
 	return err
 }
 
-// Git is the client through which this command reaches repositories.
-func (c *Catalog) Git() *gitfs.Client {
+// silenceOfIndex is the first share, and leaves the larger one to the lists themselves.
+func (c *Catalog) silenceOfIndex() time.Duration { return c.Silence * 5 / 13 }
+
+// Git is the one session of this command, so that it waits for a silent host only once.
+func (c *Catalog) Git() *gitfs.Session {
 	if c.git == nil {
-		c.git = gitfs.New(gitfs.Options{Offline: c.Offline, AllowHosts: c.AllowHosts, Silence: silenceInAll - c.waited})
+		c.git = gitfs.New(gitfs.Options{
+			Offline: c.Offline, AllowHosts: c.AllowHosts, Silence: c.Silence - c.waited, Patience: gitfs.DefaultSilence,
+		}).Session()
 	}
 	return c.git
 }
@@ -109,9 +114,9 @@ func (c *Catalog) askIndex(ask func(*client.Client) error) {
 		return
 	}
 	if !errors.Is(err, client.ErrOffline) {
-		c.Warn(fmt.Sprintf("the index %s could not be read: %v", c.index.Via(), err))
+		c.Warn(fmt.Sprintf("going on without the %v", err))
 	}
-	c.waited = min(time.Since(start), silenceOfIndex)
+	c.waited = min(time.Since(start).Truncate(100*time.Millisecond), c.silenceOfIndex())
 	c.index.Close()
 	c.index = nil
 }

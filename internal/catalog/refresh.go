@@ -99,7 +99,7 @@ func (r *round) crawl(ctx context.Context, lists Lists) error {
 	for i, list := range lists {
 		sources[i] = list.Origin
 	}
-	crawler := indexer.Crawler{Git: r.Git(), DB: r.DB, Keep: r.Keep, Progress: r.Progress}
+	crawler := indexer.Crawler{Session: r.Git(), DB: r.DB, Keep: r.Keep, Progress: r.Progress}
 	outcomes, err := crawler.Refresh(ctx, sources)
 	if errors.Is(err, cache.ErrReadOnly) {
 		r.Warn("the lists cannot be refreshed: " + err.Error())

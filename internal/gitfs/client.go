@@ -53,9 +53,15 @@ type Options struct {
 	PerHost int
 	// Silence fails a request that gets no byte for this long.
 	Silence time.Duration
+	// Patience, if longer, replaces Silence under [Patiently].
+	Patience time.Duration
 
 	lookup func(ctx context.Context, host string) ([]netip.Addr, error)
 }
+
+// Patiently marks work for which no cached copy can stand in. A host that has
+// answered in the session then gets [Options.Patience], as it may be preparing a pack.
+func Patiently(ctx context.Context) context.Context { return network.Patiently(ctx) }
 
 // Remote is a repository, and who asks for it.
 type Remote struct {
@@ -80,10 +86,11 @@ func New(options Options) *Client {
 	return &Client{
 		options: options,
 		network: network.New(network.Policy{
-			Offline: options.Offline,
-			PerHost: cmp.Or(max(options.PerHost, 0), DefaultPerHost),
-			Silence: cmp.Or(max(options.Silence, 0), DefaultSilence),
-			Lookup:  options.lookup,
+			Offline:  options.Offline,
+			PerHost:  cmp.Or(max(options.PerHost, 0), DefaultPerHost),
+			Silence:  cmp.Or(max(options.Silence, 0), DefaultSilence),
+			Patience: options.Patience,
+			Lookup:   options.lookup,
 		}),
 		config: sync.OnceValues(func() (*gitconfig.Config, error) { return gitconfig.Load(context.Background()) }),
 	}

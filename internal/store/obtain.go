@@ -65,7 +65,7 @@ func explainMiss(o order, miss, cause error) error {
 }
 
 func (s *Store) fromGit(ctx context.Context, o order) (*parcel, error) {
-	root, err := s.git.Open(ctx, o.remote(), o.commit)
+	root, err := s.git.Open(gitfs.Patiently(ctx), o.remote(), o.commit)
 	if err != nil {
 		return nil, Classify(err)
 	}

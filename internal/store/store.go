@@ -81,7 +81,7 @@ func (s *Store) Close() error {
 func (s *Store) connect() error {
 	lists, err := s.Catalog()
 	if err == nil && s.git == nil {
-		s.git = lists.Git().Session()
+		s.git = lists.Git()
 	}
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -74,7 +75,7 @@ func (s *Store) Update(ctx context.Context, names []string, options UpdateOption
 	if err := s.connect(); err != nil {
 		return nil, err
 	}
-	lists, err := s.listsOf(ctx, plugins, catalog.FirstHand)
+	lists, err := s.poll(ctx, plugins)
 	if err != nil {
 		return nil, err
 	}
@@ -94,6 +95,26 @@ func (s *Store) Update(ctx context.Context, names []string, options UpdateOption
 		s.sayStanding(u)
 	}
 	return updates, errors.Join(failures...)
+}
+
+// poll refreshes the lists and meanwhile asks where the plugins' refs stand, so that silent
+// hosts are all waited for at once. The session keeps each answer, or failure, for later.
+func (s *Store) poll(ctx context.Context, plugins []installed) (catalog.Lists, error) {
+	lists, err := s.listsOf(ctx, plugins, catalog.CachedOnly)
+	if err != nil {
+		return nil, err
+	}
+	var asking sync.WaitGroup
+	defer asking.Wait()
+	for _, p := range plugins {
+		if o, err := orderAgain(p, lists); err == nil {
+			asking.Go(func() { _ = s.resolve(ctx, &o) })
+		}
+	}
+	if len(lists) == 0 {
+		return nil, nil
+	}
+	return lists, s.catalog.Refresh(ctx, lists, catalog.FirstHand)
 }
 
 func inParallel[In, Out any](items []In, work func(In) Out) []Out {

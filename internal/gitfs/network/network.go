@@ -19,6 +19,8 @@ type Policy struct {
 	Offline bool
 	PerHost int
 	Silence time.Duration
+	// Patience, if longer, replaces Silence under [Patiently] at a host that has answered.
+	Patience time.Duration
 	// Lookup replaces the system's resolver.
 	Lookup func(ctx context.Context, host string) ([]netip.Addr, error)
 }
@@ -85,8 +87,17 @@ func (s *Session) Begin(ctx context.Context, address string, limit int) (*Watch,
 		return nil, context.Cause(ctx)
 	}
 	known, _ := s.hosts.LoadOrStore(address, &host{address: address, watches: map[*Watch]struct{}{}})
-	return startWatch(ctx, known.(*host), s.policy.Silence, func() { <-slots })
+	h, silence := known.(*host), s.policy.Silence
+	if ctx.Value(patient{}) != nil && h.hasAnswered() {
+		silence = max(silence, s.policy.Patience)
+	}
+	return startWatch(ctx, h, silence, func() { <-slots })
 }
+
+type patient struct{}
+
+// Patiently marks the requests to which [Policy.Patience] applies.
+func Patiently(ctx context.Context) context.Context { return context.WithValue(ctx, patient{}, true) }
 
 // Watch times work on this machine, which has no host to queue for or give up on.
 func (s *Session) Watch(ctx context.Context, name string) (*Watch, error) {

@@ -36,6 +36,12 @@ type host struct {
 	deadUntil time.Time
 }
 
+func (h *host) hasAnswered() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return !h.heard.IsZero()
+}
+
 // Watch cancels one request when its host is silent or drips. It counts only the
 // time spent waiting: from its start to the first byte, and then inside reads.
 type Watch struct {
