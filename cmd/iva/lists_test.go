@@ -176,7 +176,37 @@ func TestIvasCheckoutServesOfflineAndIsNeverWritten(t *testing.T) {
 	time.Sleep(20 * time.Millisecond) // file times are coarse
 	shell.Run("git", "-C", checkout, "fetch", "--depth=1").OK()
 	shell.Run("git", "-C", checkout, "reset", "--hard", "FETCH_HEAD").OK()
+	shell.Iva("plugin", "info", "theirs", "--offline").OK()
 	expectOffers(t, available(shell, "--offline"), "theirs stale")
+	shell.Iva("plugin", "add", "theirs", "--offline").OK()
+}
+
+func TestAnIndexThatIsBehindIsPassedOver(t *testing.T) {
+	shell := newOwner(t)
+	startIndex(shell, datadir.DefaultMarketplace)
+	shell.Iva("plugin", "add", "hello").OK()
+	shell.Host.Reset()
+	expectOffers(t, available(shell), "hello")
+	if requests := shell.Host.Requests(); len(requests) > 0 {
+		t.Fatalf("the index agrees with our copy, yet git was asked: %+v", requests)
+	}
+	shell.Host.Repo("github.com/" + datadir.DefaultMarketplace).Commit(gittest.Marketplace("iva-plugins", "hello", "newer"))
+	shell.Iva("plugin", "add", "newer").OK()
+	expectOffers(t, available(shell), "hello", "newer")
+	shell.Host.Stop()
+	expectOffers(t, available(shell), "hello stale", "newer stale")
+}
+
+func TestAListThatTheIndexFailedToRefreshIsReadDirectly(t *testing.T) {
+	shell := newOwner(t)
+	site := filepath.Join(t.TempDir(), "site")
+	shell.Index("crawl", datadir.DefaultMarketplace).OK()
+	shell.Host.Stop()
+	shell.Index("crawl", datadir.DefaultMarketplace).Exits(2)
+	shell.Index("export", site).OK()
+	expectOffers(t, available(shell, "--index-url", site), "hello stale")
+	shell.Host.Start()
+	expectOffers(t, available(shell, "--index-url", site), "hello")
 }
 
 func TestCredentialsStayInTheStateFile(t *testing.T) {

@@ -3,12 +3,17 @@ package catalog
 import (
 	"context"
 	"errors"
+	"maps"
+	"time"
 
 	"github.com/marketplace-index/marketplace-index/cache"
 	"github.com/marketplace-index/marketplace-index/httpapi/client"
 	"github.com/marketplace-index/marketplace-index/indexer"
 	"github.com/marketplace-index/marketplace-index/internal/source"
 )
+
+// maxIndexAge is how long after its own last check an index may vouch for a list.
+const maxIndexAge = 24 * time.Hour
 
 // Freshness says how hard a command tries to have current lists.
 type Freshness int
@@ -47,18 +52,14 @@ func (c *Catalog) Refresh(ctx context.Context, lists Lists, freshness Freshness)
 func (c *Catalog) refresh(ctx context.Context, lists Lists, freshness Freshness) error {
 	lists = lists.where(func(l *List) bool { return !l.invalid })
 	r := &round{Catalog: c, firstHand: freshness == FirstHand, confirmedVia: map[*List]string{}, failures: map[*List]error{}}
+	due := lists
 	if freshness <= Cached {
 		if err := r.choose(ctx, lists); err != nil || freshness == CachedOnly {
 			return err
 		}
-		if lists = lists.Unread(); len(lists) == 0 {
-			return nil
-		}
+		due = lists.Unread()
 	}
-	if err := r.crawl(ctx, r.throughIndex(ctx, lists)); err != nil {
-		return err
-	}
-	if err := r.choose(ctx, lists); err != nil {
+	if err := r.read(ctx, due); err != nil {
 		return err
 	}
 	return r.adoptCheckouts(ctx, lists)
@@ -73,11 +74,48 @@ type round struct {
 	failures     map[*List]error
 }
 
-// throughIndex reads what the index has, and returns the lists that are left.
-func (r *round) throughIndex(ctx context.Context, lists Lists) Lists {
+func (r *round) read(ctx context.Context, lists Lists) error {
+	if len(lists) == 0 {
+		return nil
+	}
+	r.throughIndex(ctx, lists)
+	if err := r.doubtIndex(ctx, lists); err != nil {
+		return err
+	}
+	if err := r.crawl(ctx, lists.where(func(l *List) bool { return r.confirmedVia[l] == "" })); err != nil {
+		return err
+	}
+	return r.choose(ctx, lists)
+}
+
+// doubtIndex takes back the index's word where its copy failed to refresh, is old,
+// or is behind what we have read ourselves.
+func (r *round) doubtIndex(ctx context.Context, lists Lists) error {
+	if len(r.confirmedVia) == 0 {
+		return nil
+	}
+	copies, err := r.DB.Copies(ctx, lists.keys())
+	if err != nil {
+		return err
+	}
+	type copyID struct{ key, via string }
+	held := make(map[copyID]cache.Marketplace, len(copies))
+	for _, c := range copies {
+		held[copyID{c.Key, c.Via}] = c
+	}
+	maps.DeleteFunc(r.confirmedVia, func(list *List, via string) bool {
+		ours, theirs := held[copyID{list.Key, ""}], held[copyID{list.Key, via}]
+		behind := ours.CheckedAt.After(theirs.CheckedAt) && ours.Digest != theirs.Digest
+		return behind || theirs.Error != "" || time.Since(theirs.CheckedAt) > maxIndexAge
+	})
+	return nil
+}
+
+// throughIndex reads what the index has.
+func (r *round) throughIndex(ctx context.Context, lists Lists) {
 	remote := lists.where(func(l *List) bool { return !l.Origin.Local() })
 	if r.firstHand || len(remote) == 0 {
-		return lists
+		return
 	}
 	r.askIndex(func(index *client.Client) error {
 		served, err := index.Sync(ctx, r.DB, remote.keys())
@@ -87,7 +125,6 @@ func (r *round) throughIndex(ctx context.Context, lists Lists) Lists {
 		}
 		return err
 	})
-	return lists.where(func(l *List) bool { return r.confirmedVia[l] == "" })
 }
 
 func (r *round) crawl(ctx context.Context, lists Lists) error {
