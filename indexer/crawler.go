@@ -32,7 +32,8 @@ type Crawler struct {
 	Git     *gitfs.Client
 	Session *gitfs.Session
 	DB      *cache.DB
-	// Keep, if set, receives each plugin that was fetched whole, with its tree hash.
+	// Keep, if set, receives each plugin that Iva installs, with its tree hash. The files
+	// of a tree that was inspected before are fetched only if Keep reads them.
 	Keep func(treeHash string, files fs.FS) error
 	// Progress, if set, is called at the start and after each list, one call at a time.
 	Progress func(Progress)

@@ -147,7 +147,12 @@ func TestRefreshFetchesOnlyWhatMoved(t *testing.T) {
 func TestOnlyAChangedPluginIsFetchedAgain(t *testing.T) {
 	r := newRig(t)
 	var kept []string
-	r.crawler.Keep = func(_ string, files fs.FS) error {
+	has := map[string]bool{}
+	r.crawler.Keep = func(hash string, files fs.FS) error {
+		if has[hash] {
+			return nil
+		}
+		has[hash] = true
 		skills, err := fs.Glob(files, "skills/*")
 		kept = append(kept, skills...)
 		return err

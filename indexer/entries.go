@@ -18,7 +18,6 @@ type placed struct {
 	place  verify.Place
 	tree   string
 	plugin *verify.Plugin
-	fresh  bool
 }
 
 // verifyLocal covers the entries that need nothing but the list's own tree.
@@ -121,7 +120,7 @@ func (r *reading) inspect(ctx context.Context, files fs.FS, found []*placed) err
 	}
 	byTree := map[string]*verify.Plugin{}
 	for i, p := range unknown {
-		p.plugin, p.fresh = plugins[i], true
+		p.plugin = plugins[i]
 		byTree[p.tree] = p.plugin
 	}
 	maps.DeleteFunc(byTree, func(hash string, plugin *verify.Plugin) bool { return hash == "" || !plugin.Shareable() })
@@ -134,13 +133,13 @@ func (r *reading) inspect(ctx context.Context, files fs.FS, found []*placed) err
 	return nil
 }
 
-// keepInstallable hands over the plugins that Iva's size check has just fetched whole.
+// keepInstallable hands over the plugins that Iva installs.
 func (r *reading) keepInstallable(files *Files, found []*placed) error {
 	if r.keep == nil || files.Commit == "" {
 		return nil
 	}
 	for _, p := range found {
-		if !p.fresh || r.entries[p.index].Clients[verify.Iva] != verify.Yes {
+		if r.entries[p.index].Clients[verify.Iva] != verify.Yes {
 			continue
 		}
 		plugin, err := fs.Sub(files.FS, p.place.Dir)

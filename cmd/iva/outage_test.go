@@ -90,3 +90,12 @@ func TestTheTimeoutIsASetting(t *testing.T) {
 	o.Setenv("IVA_TIMEOUT", "200ms")
 	o.plugin("list", "--available").Exits(2).Says("did not answer for 200ms")
 }
+
+func TestAListAddedAgainAfterAPruneInstallsOffline(t *testing.T) {
+	o := newInstaller(t)
+	o.plugin("marketplace", "add", "o/acme").OK()
+	o.plugin("marketplace", "remove", "acme").OK()
+	o.plugin("cache", "prune").OK().Says("Removed 2")
+	o.plugin("marketplace", "add", "o/acme").OK()
+	o.plugin("add", "alpha", "--offline").OK()
+}

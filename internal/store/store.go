@@ -52,7 +52,9 @@ type Store struct {
 func New(options catalog.Options, say func(line string)) *Store {
 	s := &Store{Dir: options.Dir, Content: content.Cache(options.Dir.Content()), options: options, say: say}
 	s.options.Keep = func(treeHash string, files fs.FS) error {
-		s.noteUncached(s.Content.Put(treeHash, files))
+		if !s.Content.Has(treeHash) {
+			s.noteUncached(s.Content.Put(treeHash, files))
+		}
 		return nil
 	}
 	return s
