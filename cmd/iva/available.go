@@ -13,6 +13,7 @@ import (
 	"github.com/marketplace-index/marketplace-index/internal/store"
 	"github.com/marketplace-index/marketplace-index/internal/term"
 	"github.com/marketplace-index/marketplace-index/verify"
+	"github.com/marketplace-index/marketplace-index/verify/rule"
 )
 
 const (
@@ -25,7 +26,7 @@ func (a *app) showAvailable(ctx context.Context, s *store.Store, format *cli.For
 	if err != nil {
 		return err
 	}
-	return a.Show(format, listing, func() { a.printOffers(listing.Plugins, "Your lists offer no plugins.") })
+	return a.Show(format, listing, func() { a.printOffers(listing, "Your lists offer no plugins.") })
 }
 
 func (a *app) searchCommand() *cobra.Command {
@@ -39,7 +40,7 @@ func (a *app) searchCommand() *cobra.Command {
 			return err
 		}
 		return a.Show(format, listing, func() {
-			a.printOffers(listing.Plugins, "Nothing in your lists matches.")
+			a.printOffers(listing, "Nothing in your lists matches.")
 			a.printElsewhere(listing.Elsewhere)
 		})
 	})
@@ -60,13 +61,20 @@ func (a *app) offers(ctx context.Context, s *store.Store, ask func(*catalog.Cata
 	return listing, s.Mark(ctx, listing)
 }
 
-func (a *app) printOffers(offers []catalog.Offer, none string) {
-	if len(offers) == 0 {
+func (a *app) printOffers(listing *catalog.Listing, none string) {
+	if len(listing.Plugins) == 0 {
 		a.Out.Linef("%s", none)
 		return
 	}
 	rows := [][]term.Text{term.Heading("NAME", "LIST", "VERSION", "INSTALLS", "")}
-	for _, offer := range offers {
+	unasked := map[string]bool{}
+	for _, list := range listing.Marketplaces {
+		unasked[list.Key] = a.merelyUnasked(list)
+	}
+	otherFormats := false
+	for _, offer := range listing.Plugins {
+		offer.Stale = offer.Stale && !unasked[offer.MarketplaceKey]
+		otherFormats = otherFormats || !offer.Installed && offer.Reasons[verify.Iva].Rule == rule.ManifestNotPortable.ID
 		cells := offerCells(offer.Row)
 		if offer.UpdateAvailable {
 			cells[installsColumn] = term.Yellow.Of("installed, update available")
@@ -76,6 +84,9 @@ func (a *app) printOffers(offers []catalog.Offer, none string) {
 		rows = append(rows, cells)
 	}
 	a.Out.Table(rows)
+	if otherFormats {
+		a.Err.Linef("%s", term.Faint.Of("For a Codex, Claude or Cursor plugin, use `iva plugin add NAME --convert`."))
+	}
 }
 
 func offerCells(row cache.Row) []term.Text {

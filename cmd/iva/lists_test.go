@@ -260,3 +260,24 @@ func TestSettingsComeFromFlagThenEnvironmentThenFile(t *testing.T) {
 	available(shell, "--config", filepath.Join(config, "typo.yaml")).Exits(2).Says("ofline")
 	shell.Iva("plugin", "serach").Exits(2).Says("search")
 }
+
+func TestTheOwnerLearnsOfConverting(t *testing.T) {
+	shell := newOwner(t)
+	shell.Host.Repo("github.com/o/codex").Commit(gittest.Files{
+		gittest.ListPath:              `{"name": "codex", "plugins": [{"name": "hello", "source": "./a"}, {"name": "misnamed", "source": "./a"}]}`,
+		"a/.codex-plugin/plugin.json": `{"name": "hello"}`,
+	})
+	shell.Iva("plugin", "marketplace", "add", "o/codex").OK().Says("0 of 2 entries will install, 1 more with --convert")
+	shell.Iva("plugin", "list", "--available").OK().Says("NAME --convert")
+	shell.Iva("plugin", "add", "hello", "--convert").Exits(1).Says("iva plugin add --convert hello@codex")
+}
+
+func TestReadingTheCacheRaisesNoAlarm(t *testing.T) {
+	shell := newOwner(t)
+	expectOffers(t, available(shell), "hello")
+	shell.Iva("plugin", "search", "hello").OK().Says("From the cache").Omits("(stale)", "iva-plugins: stale")
+	expectOffers(t, shell.Iva("plugin", "search", "hello", "--json"), "hello stale")
+	shell.Host.Stop()
+	available(shell).OK()
+	shell.Iva("plugin", "search", "hello").OK().Says("(stale)", "iva-plugins: stale")
+}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -55,6 +57,9 @@ func tally(list *catalog.List) string {
 	}
 	plugins, extensions := list.Counts.Entries-list.Counts.Extensions, term.Count(list.Counts.Extensions, "OpenChamber extension", "OpenChamber extensions")
 	text := fmt.Sprintf("%d of %s will install", list.Counts.Installable[verify.Iva], term.Count(plugins, "entry", "entries"))
+	if list.Convertible > 0 {
+		text += fmt.Sprintf(", %d more with --convert", list.Convertible)
+	}
 	switch {
 	case list.Counts.Extensions == 0:
 	case plugins == 0:
@@ -112,10 +117,23 @@ func (a *app) printLists(lists catalog.Lists) {
 	a.Out.Table(rows)
 }
 
+// warnOfConditions names each list that is in trouble. Those that merely were not asked share a line.
 func (a *app) warnOfConditions(lists catalog.Lists) {
+	var unasked []time.Time
 	for _, list := range lists {
-		if condition := list.Condition(); condition != "" {
+		if a.merelyUnasked(list) {
+			unasked = append(unasked, list.CheckedAt)
+		} else if condition := list.Condition(); condition != "" {
 			a.Err.Linef("%s: %s", list.Label(), term.Yellow.Of(condition))
 		}
 	}
+	if len(unasked) > 0 {
+		age := term.Age(slices.MinFunc(unasked, time.Time.Compare))
+		a.Err.Linef("%s", term.Faint.Of("From the cache, last checked "+age+"; if that is stale, run `iva plugin list --available`."))
+	}
+}
+
+// merelyUnasked reports whether a list is stale only because the command reads the cache.
+func (a *app) merelyUnasked(list *catalog.List) bool {
+	return list.Stale && list.WasRead() && list.Error == "" && !a.offline
 }

@@ -16,6 +16,8 @@ type List struct {
 	cache.Marketplace
 	// Stale means not confirmed in this run.
 	Stale bool `json:"stale"`
+	// Convertible counts the entries that need --convert. Only [Catalog.Add] sets it.
+	Convertible int `json:"convertible,omitempty"`
 	// Origin is the parsed source, which may hold credentials.
 	Origin source.Source `json:"-"`
 

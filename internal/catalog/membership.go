@@ -9,6 +9,7 @@ import (
 
 	"github.com/marketplace-index/marketplace-index/cache"
 	"github.com/marketplace-index/marketplace-index/indexer"
+	"github.com/marketplace-index/marketplace-index/internal/convert"
 	"github.com/marketplace-index/marketplace-index/internal/datadir"
 	"github.com/marketplace-index/marketplace-index/internal/source"
 	"github.com/marketplace-index/marketplace-index/internal/term"
@@ -62,10 +63,25 @@ func (c *Catalog) Add(ctx context.Context, texts []string) (*Addition, error) {
 	if err != nil {
 		return nil, err
 	}
-	addition.Collisions, _, err = indexer.FindCollisions(ctx, c.DB, indexer.CollisionQuery{
-		Scope: owned.Scope(), Lists: slices.Concat(addition.Added, addition.Already).Scope().IDs,
-	})
-	return addition, err
+	return addition, c.assess(ctx, addition, owned)
+}
+
+// assess says what the lists that were asked for bring to the owner's.
+func (c *Catalog) assess(ctx context.Context, addition *Addition, owned Lists) (err error) {
+	asked := slices.Concat(addition.Added, addition.Already).where((*List).WasRead)
+	for _, list := range asked {
+		snapshot, err := c.DB.Snapshot(ctx, list.ID)
+		if err != nil {
+			return err
+		}
+		for _, entry := range snapshot.Entries {
+			if convert.Cures(entry.Result) {
+				list.Convertible++
+			}
+		}
+	}
+	addition.Collisions, _, err = indexer.FindCollisions(ctx, c.DB, indexer.CollisionQuery{Scope: owned.Scope(), Lists: asked.Scope().IDs})
+	return err
 }
 
 // parseAsked returns the texts to record: as typed, since a URL's credentials are

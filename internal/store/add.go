@@ -77,7 +77,11 @@ func (s *Store) orderFor(ctx context.Context, text string, convert bool) (_ orde
 	if err != nil {
 		return order{}, "", err
 	}
-	declared, err := s.catalog.Declaration(ctx, lists, text, "iva plugin add")
+	command := "iva plugin add"
+	if convert {
+		command += " --convert"
+	}
+	declared, err := s.catalog.Declaration(ctx, lists, text, command)
 	if err != nil {
 		return order{}, "", hintAtFolder(text, err)
 	}
