@@ -281,3 +281,11 @@ func TestReadingTheCacheRaisesNoAlarm(t *testing.T) {
 	available(shell).OK()
 	shell.Iva("plugin", "search", "hello").OK().Says("(stale)", "iva-plugins: stale")
 }
+
+func TestASettingMayStartAtHome(t *testing.T) {
+	shell := newOwner(t)
+	home := t.TempDir()
+	shell.Setenv("HOME", home)
+	shell.Setenv("IVA_DATA_DIR", "~/elsewhere")
+	shell.Iva("doctor").OK().Says(filepath.Join(home, "elsewhere"))
+}

@@ -50,6 +50,24 @@ func (s *Settings) apply(flags *pflag.FlagSet) error {
 			}
 		}
 	}
+	return s.expandHome(flags)
+}
+
+// expandHome does what no shell has done for a config file, a unit or --flag=~/path.
+func (s *Settings) expandHome(flags *pflag.FlagSet) error {
+	for _, key := range s.keys {
+		flag := flags.Lookup(key)
+		if flag == nil || !strings.HasPrefix(flag.Value.String(), "~/") {
+			continue
+		}
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return err
+		}
+		if err := flag.Value.Set(home + flag.Value.String()[1:]); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
