@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"regexp"
 	"sort"
 	"strings"
 	"sync"
@@ -21,9 +22,11 @@ type File struct {
 	// Document is set for a JSON file.
 	*jsondoc.Document
 
-	once     sync.Once
-	marks    []mark
-	hidden   []jsondoc.Span
+	once   sync.Once
+	marks  []mark
+	hidden []jsondoc.Span
+	// unread is where a broken file's variables and headers may start that the parser never reached; 0 if nowhere.
+	unread   int
 	excerpts atomic.Int64
 }
 
@@ -96,6 +99,7 @@ func (f *File) index() {
 	}
 	if f.Document != nil {
 		f.hide(f.Root, false)
+		f.findUnread()
 	}
 }
 
@@ -110,10 +114,52 @@ func (f *File) runeStart(offset int) int {
 func (f *File) hide(v *jsondoc.Value, inside bool) {
 	if inside && v.Text() != "" {
 		f.hidden = append(f.hidden, jsondoc.Span{Start: v.Start + 1, End: v.End - 1})
+	} else if inside && v.Is(jsondoc.Number) {
+		f.hidden = append(f.hidden, v.Span)
 	}
 	for _, child := range v.Children() {
-		f.hide(child, inside || child.Key == "env" || strings.HasSuffix(child.Key, "headers"))
+		f.hide(child, inside || holdsSecrets(child))
 	}
+}
+
+func holdsSecrets(v *jsondoc.Value) bool {
+	return v.Key == "env" || strings.HasSuffix(v.Key, "headers")
+}
+
+var (
+	secretsKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\benv\b|headers\b`) })
+	keyOrWord  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"[\w-]*"\s*:|[^\s"{}\[\],:]+`) })
+)
+
+// findUnread follows the values that were left open to where the parser stopped.
+func (f *File) findUnread() {
+	stopped, inside := 0, false
+	for v := f.Root; v != nil && !v.Complete(); {
+		stopped, inside = v.Start+1, inside || holdsSecrets(v)
+		children := v.Children()
+		if len(children) == 0 {
+			break
+		}
+		v = children[len(children)-1]
+		stopped = v.End
+	}
+	if inside {
+		f.unread = stopped
+	} else if !f.Root.Complete() {
+		if key := secretsKey().FindIndex(f.Data[stopped:]); key != nil {
+			f.unread = stopped + key[1]
+		}
+	}
+}
+
+// withoutValues leaves only the keys and the punctuation of text that did not parse.
+func withoutValues(text string) string {
+	return keyOrWord().ReplaceAllStringFunc(text, func(word string) string {
+		if word[0] == '"' {
+			return word
+		}
+		return secret.Stars(word)
+	})
 }
 
 // excerpt returns the masked line around offset, and the column of offset in it.
@@ -146,6 +192,11 @@ func (f *File) withoutHidden(line jsondoc.Span) string {
 		text.WriteString(secret.Stars(string(f.Data[start:end])))
 		line.Start = end
 	}
-	text.Write(f.Data[line.Start:line.End])
+	unread := line.End
+	if f.unread > 0 {
+		unread = min(max(f.unread, line.Start), line.End)
+	}
+	text.Write(f.Data[line.Start:unread])
+	text.WriteString(withoutValues(string(f.Data[unread:line.End])))
 	return text.String()
 }

@@ -73,3 +73,19 @@ func TestAFindingCanBeMadeFromARuleID(t *testing.T) {
 		}
 	}
 }
+
+func TestValuesStayMaskedPastASyntaxError(t *testing.T) {
+	for text, want := range map[string]string{
+		`{"env": {"A": "b" "PAT": "s3cret"}}`:    `{"env": {"A": "*" "PAT": "******"}}`,
+		`{"env": {"PAT": s3cret}}`:               `{"env": {"PAT": ******}}`,
+		`{"env": {"PAT": "s3\qret"}}`:            `{"env": {"PAT": "*******"}}`,
+		`{"a": b, "headers": {"X": "s3cret"}}`:   `{"a": b, "headers": {"X": "******"}}`,
+		`{"a": 1}, "env": {"X": "s3cret"}}`:      `{"a": 1}, "env": {"X": "******"}}`,
+		`{"env": {"PIN": 1234}, "a": "b" "c": 1`: `{"env": {"PIN": ****}, "a": "b" "c": 1`,
+	} {
+		file := ParseJSON("f", []byte(text))
+		if f := NewLog().Add(RepeatedKey, file.At(file.Faults[0].Start), "here"); f.Excerpt != want {
+			t.Errorf("got %s, want %s", f.Excerpt, want)
+		}
+	}
+}

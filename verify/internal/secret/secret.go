@@ -28,8 +28,9 @@ var (
 		`|--[\w-]*(?:` + secretWords + `)(?:"\s*,\s*"|\s+\\?["']?)([^\s"'\\]+)` +
 		`|(?:` + secretWords + `)s?"\s*:\s*"` + scheme + `((?:[^"\\]|\\.)+)` +
 		`|(?:` + secretWords + `)s?\\?["']?\s*[=:]\s*\\?["']?` + scheme + `([^\s"'&\\]+)` +
+		`|(?:^|\s)(?:-u|--user)[\s=]+\\?["']?[^\s:"']+:([^/\s"'\\][^\s"'\\]*)` +
 		`|bearer\s+([^\s"'\\]+)`)
-	hints         = []string{"@", "token", "secret", "passw", "passp", "key", "auth", "sig", "credential", "cookie", "bearer"}
+	hints         = []string{"@", "token", "secret", "passw", "passp", "key", "auth", "sig", "credential", "cookie", "bearer", "-u"}
 	tokenPrefixes = []string{
 		"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "sk-", "sk_live_", "sk_test_", "rk_live_",
 		"xoxb-", "xoxp-", "xapp-", "AKIA", "ASIA", "AIza", "npm_", "pypi-", "hf_", "eyJ",

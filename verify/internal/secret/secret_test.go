@@ -17,6 +17,8 @@ var masked = map[string]string{
 	`["--password", "пароль"]`:           `["--password", "******"]`,
 	`"clientSecret": "a b\"c", "x": "y"`: `"clientSecret": "******", "x": "y"`,
 	"-H 'Authorization: Bearer abc'":     "-H 'Authorization: Bearer ***'",
+	"curl -u me:abc https://host":        "curl -u me:*** https://host",
+	"run -u https://host":                "run -u https://host",
 	"DB_PASSWORD=abc run":                "DB_PASSWORD=*** run",
 	"Authorization: Bearer ${TOKEN}":     "Authorization: Bearer ${TOKEN}",
 	"ssh://git@host/x":                   "ssh://git@host/x",
