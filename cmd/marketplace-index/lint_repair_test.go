@@ -68,6 +68,18 @@ func TestFixHoldsBackWhatWouldStopAnInstallOrIsIgnored(t *testing.T) {
 	}
 }
 
+func TestFixHoldsBackWhatWouldDisplaceAPartThatLoads(t *testing.T) {
+	t.Parallel()
+	shell := clitest.New(t)
+	for _, key := range []string{`"mcpServers": "other.json"`, `"mcp_servers": "./other.json"`} {
+		folder := gittest.Files{
+			".codex-plugin/plugin.json": `{"name": "a", ` + key + `}`,
+			".mcp.json":                 `{"used": {"command": "npx"}}`, "other.json": `{"unused": {"command": "npx"}}`,
+		}.Write(t)
+		shell.Index("lint", "--fix", folder).Says("mcp: used").Omits("fixed", "--fix can repair")
+	}
+}
+
 func TestPinMovesOnlyToCommitsThatVerify(t *testing.T) {
 	t.Parallel()
 	shell := clitest.New(t)

@@ -23,7 +23,7 @@ type attempt struct {
 }
 
 // Fix returns the target with every repair made that is beyond doubt, and the
-// findings repaired. It holds back one that would stop an entry from installing.
+// findings repaired. It holds back one that would cost an entry a client or a part.
 func (l *Linter) Fix(ctx context.Context) (*repair.Draft, []verify.Finding, error) {
 	best, err := l.try(ctx, attempt{draft: repair.New(l.target.FS)}, nil)
 	for range maxRounds {
@@ -68,14 +68,46 @@ func (l *Linter) try(ctx context.Context, from attempt, fixes []verify.Finding) 
 	return attempt{c, draft, slices.Concat(from.fixed, taken)}, err
 }
 
-// loses reports whether an entry that installed no longer does. Repairs never reorder entries.
+// loses reports whether an entry no longer installs, or installs less. Repairs never reorder entries.
 func loses(before, after *checked) bool {
 	for i, entry := range before.entries {
 		if i >= len(after.entries) || lostClient(entry.Clients, after.entries[i].Clients) != "" {
 			return true
 		}
+		installed := slices.Contains(slices.Collect(maps.Values(entry.Clients)), verify.Yes)
+		if installed && losesPart(entry.Contents, after.entries[i].Contents) {
+			return true
+		}
 	}
 	return false
+}
+
+// losesPart catches a mended path or manifest that takes the place of what clients had fallen back on.
+func losesPart(before, after verify.Contents) bool {
+	kept := partsOf(after)
+	for part := range partsOf(before) {
+		if !kept[part] {
+			return true
+		}
+	}
+	return false
+}
+
+func partsOf(c verify.Contents) map[string]bool {
+	parts := map[string]bool{}
+	for _, skill := range c.Skills {
+		parts["skill "+skill.Path] = true
+	}
+	for _, server := range c.Servers {
+		parts["server "+server.Name] = true
+	}
+	for _, hook := range c.Hooks {
+		parts["hook "+hook] = true
+	}
+	for _, command := range c.Commands {
+		parts["command "+command] = true
+	}
+	return parts
 }
 
 func lostClient(before, after verify.Verdicts) verify.Client {
@@ -92,6 +124,7 @@ func (l *Linter) Save(draft *repair.Draft) error {
 	if l.target.Folder == "" {
 		return errors.New("only a folder can be changed; --diff prints the changes for a zip or a git source")
 	}
+	l.repaired = true
 	return draft.Save(l.target.Folder)
 }
 

@@ -46,6 +46,8 @@ type Linter struct {
 	config *config.Config
 	// others holds the lists of Against, once they are needed.
 	others *collide.Others
+	// repaired says that any repair still on offer is one that was held back.
+	repaired bool
 }
 
 // Open opens a folder, a zip or a git source; with no name, what is around the working folder.
@@ -120,6 +122,9 @@ func (l *Linter) reportOf(c *checked) *report.Report {
 	}
 	findings, ignored := l.graded(c)
 	r.Findings, r.Ignored = report.Identify(findings), ignored
+	for i, f := range r.Findings {
+		r.Findings[i].Fixable = f.Fixable && !l.repaired
+	}
 	return r
 }
 
