@@ -56,6 +56,9 @@ func (a *app) printConversions(outcomes []convert.Outcome, dryRun bool) {
 		for _, loss := range outcome.CodexLoses {
 			a.Out.Linef("  lost in Codex: %s", loss)
 		}
+		for _, server := range outcome.Moved {
+			a.Out.Linef("  changed in Codex: the MCP server %s starts in the plugin's folder, not the user's", server)
+		}
 		for _, lack := range outcome.IvaLacks {
 			if !slices.Contains(outcome.CodexLoses, lack) {
 				a.Out.Linef("  not carried to Iva: %s", lack)

@@ -12,6 +12,8 @@ import (
 	"path"
 	"slices"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/marketplace-index/marketplace-index/internal/jsondoc"
 	"github.com/marketplace-index/marketplace-index/internal/tree"
 	"github.com/marketplace-index/marketplace-index/verify"
@@ -127,6 +129,8 @@ type Plan struct {
 	CodexLoses []string
 	// IvaLacks names what does not reach Iva.
 	IvaLacks []string
+	// Moved names the MCP servers that Codex starts in the user's working folder today, and will start in the plugin's.
+	Moved []string
 }
 
 // InPlace plans the files that make a plugin portable. The entry may be nil.
@@ -139,29 +143,41 @@ func InPlace(files fs.FS, entry *verify.Entry) (*Plan, error) {
 		return nil, errors.New("its plugin.json belongs to another tool, and is not ours to replace")
 	}
 	servers := old.portableServers(false)
-	plan := &Plan{Files: map[string][]byte{plugin.PortableManifest: old.portableManifest(old.codexExtension())}}
+	plan := &Plan{Files: map[string][]byte{}}
 	if len(servers.loading) > 0 && !old.has(part.PortableMCP) {
 		plan.Files[part.PortableMCP] = servers.file()
 	}
-	converted := withRootFiles(files, plan.Files)
-	inCodex, err := load(converted, verify.Codex)
+	inCodex, err := plan.addManifest(old, old.raw("hooks"))
+	if err == nil && len(inCodex.Hooks) < len(old.Hooks) {
+		// Codex had fallen back on the usual file, which it now reads only if that is named.
+		inCodex, err = plan.addManifest(old, render("./"+part.DefaultHooks))
+	}
 	if err != nil {
 		return nil, err
 	}
 	inPlace := func(skill verify.Skill) string { return skill.Path }
-	plan.CodexLoses = slices.Concat(old.missingFrom(inCodex, inPlace), servers.droppedSettings)
+	plan.CodexLoses = slices.Concat(old.missingFrom(inCodex, inPlace), servers.droppedSettings, servers.displaced(old, inCodex))
+	var astray []string
+	plan.Moved, astray = old.movedServers(inCodex)
+	plan.CodexLoses = append(plan.CodexLoses, astray...)
 	for _, command := range old.Commands {
 		plan.CodexLoses = append(plan.CodexLoses, "the command "+command)
 	}
 	if len(inCodex.Hooks) < len(old.Hooks) {
 		plan.CodexLoses = append(plan.CodexLoses, "hooks")
 	}
-	inIva, err := load(converted, verify.Iva)
+	inIva, err := load(withRootFiles(files, plan.Files), verify.Iva)
 	if err != nil {
 		return nil, fmt.Errorf("once converted, %w", err)
 	}
 	plan.IvaLacks = slices.Concat(old.missingFrom(inIva, inPlace), old.unsupported(), servers.droppedSettings, servers.variables)
 	return plan, nil
+}
+
+// addManifest plans a manifest with these hooks, and returns what Codex then loads.
+func (p *Plan) addManifest(old *legacy, hooks jsontext.Value) (*verify.Definition, error) {
+	p.Files[plugin.PortableManifest] = old.portableManifest(old.codexExtension(hooks))
+	return load(withRootFiles(old.files, p.Files), verify.Codex)
 }
 
 // ForIva returns a converted copy of a plugin, in memory, and names what it leaves

@@ -72,6 +72,7 @@ func TestNothingIsWrittenWhereCodexWouldLose(t *testing.T) {
 	for loss, files := range map[string]gittest.Files{
 		"the skill in skills/group/deep":      {"skills/group/deep/SKILL.md": skill("deep")},
 		"the command commands/deploy.md":      {"commands/deploy.md": command},
+		"the user's folder":                   {".mcp.json": `{"s": {"command": "npx", "args": ["files", "."]}}`},
 		"the MCP server s":                    {".mcp.json": `{"s": {"url": "http://example.com"}}`},
 		"the setting oauth of the MCP server": {".mcp.json": `{"s": {"url": "https://example.com", "oauth": {}}}`},
 	} {
@@ -166,5 +167,25 @@ func TestForIvaKeepsABearerTokenAndADisabledServerOff(t *testing.T) {
 	}
 	if servers := loaded(t, converted, verify.Iva).Servers; len(servers) != 1 || servers[0].Headers["Authorization"] != "Bearer ${TOKEN}" {
 		t.Errorf("Iva loads %+v", servers)
+	}
+}
+
+func TestAnMCPFileThatIsAlreadyThereMustAgree(t *testing.T) {
+	for argument, want := range map[string]convert.Status{"new": convert.Converted, "old": convert.Refused} {
+		outcome := convertFolder(t, gittest.LegacyPlugin("a").With(gittest.Files{
+			".mcp.json": `{"s": {"command": "npx", "args": ["new"]}}`,
+			"mcp.json": `{"$schema": "https://agent-plugins.org/schemas/1.0.0/mcp.schema.json",
+				"mcpServers": {"s": {"type": "stdio", "command": "npx", "args": ["` + argument + `"]}}}`,
+		}).Write(t), convert.Options{})
+		if outcome.Status != want || !slices.Equal(outcome.Moved, []string{"s"}) {
+			t.Errorf("%s: %+v", argument, outcome)
+		}
+	}
+}
+
+func TestHooksThatCodexFellBackOnCarryOver(t *testing.T) {
+	folder := gittest.Files{codexManifest: `{"name": "a", "hooks": "hooks/hooks.json"}`, "hooks/hooks.json": hooks}.Write(t)
+	if outcome := convertFolder(t, folder, convert.Options{}); outcome.Status != convert.Converted || len(loaded(t, os.DirFS(folder), verify.Codex).Hooks) != 1 {
+		t.Errorf("%+v", outcome)
 	}
 }

@@ -31,6 +31,7 @@ type Outcome struct {
 	Files      []string `json:"files,omitempty"`
 	CodexLoses []string `json:"codex_loses,omitempty"`
 	IvaLacks   []string `json:"iva_lacks,omitempty"`
+	Moved      []string `json:"servers_moved,omitempty"`
 }
 
 // Options adjust [Folder].
@@ -106,7 +107,7 @@ func (o *Outcome) decide(files fs.FS, entry *verify.Entry, options Options) *Pla
 		o.Status, o.Reason = Refused, err.Error()
 		return nil
 	}
-	o.CodexLoses, o.IvaLacks = plan.CodexLoses, plan.IvaLacks
+	o.CodexLoses, o.IvaLacks, o.Moved = plan.CodexLoses, plan.IvaLacks, plan.Moved
 	if len(plan.CodexLoses) > 0 && !options.AllowLoss {
 		o.Status, o.Reason = Refused, "Codex would lose a part of it; --allow-loss converts it anyway"
 		return nil

@@ -8,7 +8,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/marketplace-index/marketplace-index/internal/jsondoc"
-	"github.com/marketplace-index/marketplace-index/verify/part"
 	"github.com/marketplace-index/marketplace-index/verify/plugin"
 	"github.com/marketplace-index/marketplace-index/verify/schema"
 )
@@ -59,12 +58,10 @@ func (old *legacy) portableManifest(codex *codexExtension) []byte {
 	})
 }
 
-func (old *legacy) codexExtension() *codexExtension {
+func (old *legacy) codexExtension(hooks jsontext.Value) *codexExtension {
 	extension := &codexExtension{Apps: old.raw("apps"), Interface: old.raw("interface")}
 	if len(old.Hooks) > 0 {
-		if extension.Hooks = old.raw("hooks"); extension.Hooks == nil {
-			extension.Hooks = render("./" + part.DefaultHooks)
-		}
+		extension.Hooks = hooks
 		return extension
 	}
 	if old.Manifest == plugin.CodexManifest || extension.Apps == nil && extension.Interface == nil {

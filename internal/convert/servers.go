@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"path"
@@ -138,3 +139,36 @@ func (all *servers) keepLoading(old *legacy) {
 }
 
 func (all *servers) file() []byte { return render(mcpFile{Schema: mcpSchema, Servers: all.loading}) }
+
+// displaced names the servers that an mcp.json which is already there defines another way.
+func (all *servers) displaced(old *legacy, now *verify.Definition) (losses []string) {
+	if !old.has(part.PortableMCP) {
+		return nil
+	}
+	for _, spec := range now.Servers {
+		theirs := new(servers).portable(spec, old.Name)
+		if ours, known := all.loading[spec.Name]; known && !bytes.Equal(render(ours), render(theirs)) {
+			losses = append(losses, fmt.Sprintf("the MCP server %s as it is today: %s defines it differently", spec.Name, part.PortableMCP))
+		}
+	}
+	return losses
+}
+
+// movedServers names the servers that set no working folder, for which the new form has no way to keep the user's.
+// One whose arguments count from that folder would go astray, which is a loss.
+func (old *legacy) movedServers(now *verify.Definition) (moved, losses []string) {
+	inProject := func(arg string) bool {
+		name := path.Clean(arg)
+		return arg == "." || strings.HasPrefix(arg, "./") && (name == "." || !old.has(name))
+	}
+	for _, spec := range old.Servers {
+		if spec.Transport != part.Stdio || spec.Cwd != "" || !hasServer(now, spec.Name) {
+			continue
+		}
+		moved = append(moved, spec.Name)
+		if i := slices.IndexFunc(spec.Args, inProject); i >= 0 {
+			losses = append(losses, fmt.Sprintf("the user's folder, which the MCP server %s is given as %q", spec.Name, spec.Args[i]))
+		}
+	}
+	return moved, losses
+}
