@@ -69,6 +69,7 @@ func extensionFixtures() []extensionFixture {
 		{"extension-script", "", warns, yes, scripted("(() => ‸import('./chunk.js'))()"), "", "import()"},
 		{"extension-remote", "", fails, yes, paged(`‸<script src="//cdn.test/x.js"></script>`), "", "blocks"},
 		{"extension-asset", "", warns, yes, paged(`‸<link rel="stylesheet" href="a.css">`), "", "p/a.css"},
+		{"extension-asset", "", warns, yes, paged(`‸<script src=gone.js></script>`), "", "p/gone.js"},
 		{"extension-asset", "", warns, yes, paged(`‸<img src="a.jpg">`).with(files{"a/p/a.jpg": ""}), "", "type"},
 		{"extension-asset", "", warns, yes, contributing(`"tools": [{"match": "t", "icon": ‸"t.svg"}]`), "", "t.svg"},
 		{"extension-asset", "", warns, yes, scripted(strings.Repeat(" ", 2_000_001)), "a/p/main.js", "2,000,000"},

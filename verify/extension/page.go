@@ -108,7 +108,7 @@ func beside(page, reference string) string {
 // tag is an element that loads something, as a browser reads it.
 type tag struct {
 	name       string
-	start      int
+	start, end int
 	attributes map[string]string
 	// body spans an inline script.
 	bodyStart, bodyEnd int
@@ -130,6 +130,7 @@ func tagsOf(page []byte) []tag {
 		case open == nil || kind == html.StartTagCloseToken || kind == html.StartTagVoidToken:
 		case kind == html.AttributeToken:
 			open.attributes[string(lexer.AttrKey())] = strings.TrimSpace(strings.Trim(string(lexer.AttrVal()), `"'`))
+			open.end = input.Offset()
 		case kind == html.TextToken:
 			open.bodyStart, open.bodyEnd, open = input.Offset()-len(text), input.Offset(), nil
 		default:
@@ -173,5 +174,7 @@ func (c *Check) checkScriptTag(page string, file *rule.File, t tag) {
 		c.log.Add(rule.ExtensionModule, at, "%q is loaded as an ES module", source)
 	case c.files.Resolve(name).IsFile() && !slices.Contains(c.scripts, name):
 		c.scripts = append(c.scripts, name)
+	case !c.files.Resolve(name).IsFile() && !scriptSource().Match(file.Data[t.start:t.end]): // unquoted, so the installer misses it
+		c.checkAsset(at, name)
 	}
 }
