@@ -276,3 +276,13 @@ func TestInitStartsWhatLintsCleanAndReplacesNothing(t *testing.T) {
 	shell.Codex("plugin", "marketplace", "add", "./My marketplace_2.0").OK()
 	shell.Codex("plugin", "add", "example@my-marketplace-2-0").OK()
 }
+
+func TestEntriesCutFromOneFolderMayHaveTheirOwnNames(t *testing.T) {
+	t.Parallel()
+	folder := gittest.LegacyPlugin("a").With(gittest.Files{
+		gittest.ListPath: `{"name": "acme", "plugins": [{"name": "a", "source": "./"}]}`,
+		".claude-plugin/marketplace.json": `{"name": "acme", "owner": {"name": "Us"},
+			"plugins": [{"name": "b", "source": "./"}, {"name": "c", "source": "./"}]}`,
+	}).Write(t)
+	clitest.New(t).Index("lint", folder).OK().Omits("lists-disagree")
+}

@@ -158,8 +158,16 @@ func (c *checker) checkOtherLists(list *verify.List) {
 		if theirs := other.Root.Get("name"); differ(theirs, c.main.Root.Get("name")) {
 			c.log.Add(rule.ListsDisagree, other.Value(theirs), "this list is named %q, but %s is named %q", theirs.Text(), list.File, list.Name)
 		}
-		for _, entry := range other.Root.Get("plugins").Items() {
-			c.compareEntry(other, entry, byName[entry.Get("name").Text()], byPath[localPath(entry)])
+		entries, sharers := other.Root.Get("plugins").Items(), map[string]int{}
+		for _, entry := range entries {
+			sharers[localPath(entry)]++
+		}
+		for _, entry := range entries {
+			sameFolder := byPath[localPath(entry)]
+			if sharers[localPath(entry)] > 1 {
+				sameFolder = nil // several plugins cut from one folder cannot all bear its name
+			}
+			c.compareEntry(other, entry, byName[entry.Get("name").Text()], sameFolder)
 		}
 	}
 }
