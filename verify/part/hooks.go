@@ -19,15 +19,27 @@ func (r Reader) hooks(l Layout) []Hook {
 		if root == nil || root.Get("hooks").Is(jsondoc.Array) && len(root.Get("hooks").Items()) == 0 {
 			continue
 		}
-		// The first fault costs the whole file, and in one written for another client the rest are its echoes.
-		if violations := schema.CodexHooks.Check(root); len(violations) > 0 {
-			violations[0].Report(r.Log, rule.HooksFile, file)
-		}
+		CheckHooks(r.Log, file, root)
 		if r.Log.Loads() {
 			hooks = append(hooks, r.events(file, root.Get("hooks"))...)
 		}
 	}
 	return hooks
+}
+
+// CheckHooks reports whether Codex takes a set of hooks, and records why not. The first
+// fault costs the whole set, and in one written for another client the rest are its echoes.
+func CheckHooks(log rule.Log, file *rule.File, root *jsondoc.Value) bool {
+	violations := schema.CodexHooks.Check(root)
+	if len(violations) == 0 {
+		return true
+	}
+	if first := violations[0]; first.Unknown && slices.Contains(schema.CodexEvents.Keys(), first.Path[0]) {
+		log.Add(rule.HooksFile, file.Key(root.Get(first.Path[0])), `Codex reads the event %q only inside a wrapper: {"hooks": {…}}`, first.Path[0])
+	} else {
+		first.Report(log, rule.HooksFile, file)
+	}
+	return false
 }
 
 func (r Reader) events(file *rule.File, events *jsondoc.Value) []Hook {

@@ -9,7 +9,6 @@ import (
 	"github.com/marketplace-index/marketplace-index/internal/jsondoc"
 	"github.com/marketplace-index/marketplace-index/verify/part"
 	"github.com/marketplace-index/marketplace-index/verify/rule"
-	"github.com/marketplace-index/marketplace-index/verify/schema"
 )
 
 // pathReader follows the keys of a manifest that tell Codex where parts are. A
@@ -124,8 +123,7 @@ func (p pathReader) hooks(usual string) []part.Source {
 	}
 	var sources []part.Source
 	for _, object := range inline {
-		if violations := schema.CodexHooks.Check(object); len(violations) > 0 {
-			violations[0].Report(p.log, rule.HooksFile, p.file)
+		if !part.CheckHooks(p.log, p.file, object) {
 			return fileSources([]string{usual})
 		}
 		sources = append(sources, part.Source{File: p.file, Inline: object})

@@ -152,8 +152,13 @@ func describe(failure *jsonschema.ValidationError, value *jsondoc.Value) (proble
 		if failed.Want != nil {
 			return fmt.Sprintf("must be %q", failed.Want), ""
 		}
+		return "is not allowed. " + adviceOf(failure), ""
 	}
-	return "is not allowed. " + strings.TrimSuffix(compile(failure.SchemaURL).Description, "."), ""
+	return "cannot have this value. " + adviceOf(failure), ""
+}
+
+func adviceOf(failure *jsonschema.ValidationError) string {
+	return strings.TrimSuffix(compile(failure.SchemaURL).Description, ".")
 }
 
 func typeName(allowed []string) string {
