@@ -23,7 +23,7 @@ const (
 	MaxRunEntries  = 1_000_000
 	MaxRunBytes    = 128 << 20
 	MaxRunValues   = 1_000_000
-	MaxRunFindings = 100_000
+	MaxRunFindings = 50_000
 )
 
 // Budget bounds the work on many plugins together: a small git repository can
