@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -40,9 +41,19 @@ type file struct {
 	frozen bool
 }
 
+// driver makes SQLite check each page as it loads it, so that scribbled rows are damage and not absent.
+var driver = sync.OnceValue(func() string {
+	const name = "sqlite3-checked"
+	sql.Register(name, &sqlite3.SQLiteDriver{ConnectHook: func(conn *sqlite3.SQLiteConn) error {
+		_, err := conn.Exec(`PRAGMA cell_size_check = ON`, nil)
+		return err
+	}})
+	return name
+})
+
 func connect(path, options string, connections int) (*sql.DB, error) {
 	uri := url.URL{Scheme: "file", Path: filepath.ToSlash(path), RawQuery: options + "&_mutex=no&_stmt_cache_size=48"}
-	pool, err := sql.Open("sqlite3", uri.String())
+	pool, err := sql.Open(driver(), uri.String())
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,8 @@ package cache
 
 import (
 	"context"
+	"database/sql"
+	"fmt"
 	"strings"
 
 	"github.com/marketplace-index/marketplace-index/verify"
@@ -44,6 +46,8 @@ func (db *DB) Plugins(ctx context.Context, query Query) (rows []Row, next string
 		err = db.readTogether(ctx, func(q querier) error { return query.search(ctx, q, after, &found) })
 	case query.Ranked:
 		err = db.readTogether(ctx, func(q querier) error { return query.rankedListing(ctx, q, after, &found) })
+	case query.Limit == 0:
+		err = db.readTogether(ctx, func(q querier) error { return query.wholeListing(ctx, q, after, &found) })
 	default:
 		err = db.read(ctx, func(q querier) error { return found.fill(ctx, q, 0, query.listing(after)) })
 	}
@@ -74,6 +78,26 @@ func (p *page) fill(ctx context.Context, q querier, stage int, s statement) erro
 		p.last = cursor{Name: r.Marketplace, Handle: r.MarketplaceHandle, Stage: stage, Entry: entryID(r.MarketplaceID, r.Position)}
 	}
 	return err
+}
+
+// wholeListing first counts the rows in scope, since SQLite passes over those whose keys are damaged.
+func (query *Query) wholeListing(ctx context.Context, q querier, after cursor, found *page) error {
+	lists, err := readLists(ctx, q, query.Scope, query.lists())
+	if err != nil {
+		return err
+	}
+	var declared, present int
+	for _, list := range lists {
+		declared += list.Counts.Entries
+	}
+	count := sqlOf(`SELECT count(*) FROM ` + entriesOfLists + ` WHERE`).then(query.entries())
+	if err := count.each(ctx, q, func(rows *sql.Rows) error { return scan(rows, &present) }); err != nil {
+		return err
+	}
+	if present != declared {
+		return fmt.Errorf("%w: %d rows for %d entries", errCorrupt, present, declared)
+	}
+	return found.fill(ctx, q, 0, query.listing(after))
 }
 
 func (query *Query) rankedListing(ctx context.Context, q querier, after cursor, found *page) error {
