@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -39,11 +40,13 @@ func gather(files fs.FS) (fstest.MapFS, error) {
 		return g.shipped, g.err
 	}
 	file := rule.ParseJSON(manifest.File, g.shipped[manifest.File].Data)
+	patterns := file.Root.Get("files").Strings()
+	g.exclude(patterns)
 	for _, need := range manifest.Parse(rule.NewLog(), file).Needs {
 		g.shipNeed(need)
 	}
-	for _, pattern := range file.Root.Get("files").Strings() {
-		g.shipMatching(pattern)
+	for _, pattern := range patterns {
+		g.shipWhere(matching(pattern))
 	}
 	g.shipWhere(isLicence)
 	return g.shipped, g.err
@@ -87,18 +90,32 @@ func isLicence(name string) bool {
 	return slices.Contains([]string{"LICENSE", "LICENCE", "NOTICE", "COPYING", "THIRD_PARTY_NOTICES"}, stem)
 }
 
-// shipMatching takes one item of package.json's "files": a file, a folder or a pattern.
-func (g *gatherer) shipMatching(pattern string) {
+// exclude forgets what the items that start with "!" match. One with no slash applies in every folder, as in npm.
+func (g *gatherer) exclude(patterns []string) {
+	for _, item := range patterns {
+		pattern, negated := strings.CutPrefix(item, "!")
+		if !negated {
+			continue
+		}
+		matches, anywhere := matching(pattern), !strings.Contains(pattern, "/")
+		excluded := func(name string) bool { return matches(name) || anywhere && matches(path.Base(name)) }
+		g.present = slices.DeleteFunc(g.present, excluded)
+		maps.DeleteFunc(g.known, func(name string, _ bool) bool { return excluded(name) })
+	}
+}
+
+// matching reads one item of package.json's "files": a file, a folder or a pattern.
+func matching(pattern string) func(name string) bool {
 	pattern = strings.TrimPrefix(path.Clean(pattern), "/")
 	dir, anywhere, recursive := strings.Cut(pattern+"/", "**/")
-	g.shipWhere(func(name string) bool {
+	return func(name string) bool {
 		matched, _ := path.Match(pattern, name) // a malformed pattern matches nothing
 		if recursive && strings.HasPrefix(name, dir) {
 			matched, _ = path.Match(anywhere, path.Base(name)+"/")
 			matched = matched || anywhere == ""
 		}
 		return (matched || isBelow(name, pattern)) && !strings.EqualFold(path.Ext(name), ".zip")
-	})
+	}
 }
 
 func (g *gatherer) shipWhere(wanted func(name string) bool) {
@@ -143,8 +160,21 @@ func (g *gatherer) shipMentioned(name string, text []byte) {
 		}
 		// At the top, a bare word such as README.md more likely names a file of the user's project.
 		mentioned := path.Join(dir, string(word))
+		if word[0] == '.' && bytes.ContainsRune(word, '/') {
+			mentioned = g.required(mentioned)
+		}
 		if g.known[mentioned] && !isForDevelopers(mentioned) && (dir != "." || extension.Served(mentioned) || bytes.HasPrefix(word, []byte("./"))) {
 			g.ship(mentioned)
 		}
 	}
+}
+
+// required finds the file behind a service's require("./lib"), which may leave out the ending.
+func (g *gatherer) required(name string) string {
+	for _, ending := range []string{"", ".js", ".json", "/index.js"} {
+		if g.known[name+ending] {
+			return name + ending
+		}
+	}
+	return name
 }
