@@ -16,6 +16,7 @@ import (
 	"github.com/marketplace-index/marketplace-index/internal/gitfs"
 	"github.com/marketplace-index/marketplace-index/internal/source"
 	"github.com/marketplace-index/marketplace-index/verify"
+	"github.com/marketplace-index/marketplace-index/verify/rule"
 )
 
 // reading is one pass over one list.
@@ -67,7 +68,8 @@ func (r *reading) sinceLast(ctx context.Context) (*cache.Snapshot, error) {
 	if last.CheckedAt.IsZero() {
 		ctx = gitfs.Patiently(ctx)
 	}
-	if sameCommit {
+	// Our copy of such a file lacks the credentials, and so the findings about them.
+	if sameCommit && !namesCredentials(r.previous.Entries) {
 		return r.remotesOnly(ctx)
 	}
 	return r.at(ctx, revision)
@@ -132,7 +134,16 @@ func (r *reading) at(ctx context.Context, revision gitfs.Revision) (_ *cache.Sna
 	if fault, found := firstError(r.list.Findings); found && len(r.list.Entries) == 0 {
 		return nil, unreadableError{fault}
 	}
+	if namesCredentials(snapshot.Entries) {
+		snapshot.Raw = source.RedactJSON(snapshot.Raw)
+	}
 	return snapshot, nil
+}
+
+func namesCredentials(entries []cache.Entry) bool {
+	return slices.ContainsFunc(entries, func(e cache.Entry) bool {
+		return slices.ContainsFunc(e.Findings, func(f verify.Finding) bool { return f.Rule == rule.SourceCredentials.ID })
+	})
 }
 
 // whole reads the list in files and verifies every entry.

@@ -289,3 +289,33 @@ func TestASettingMayStartAtHome(t *testing.T) {
 	shell.Setenv("IVA_DATA_DIR", "~/elsewhere")
 	shell.Iva("doctor").OK().Says(filepath.Join(home, "elsewhere"))
 }
+
+func TestCredentialsInAnEntryAreNotKept(t *testing.T) {
+	const secret = "s3cr3t-token"
+	o := newInstaller(t)
+	remote := o.repo("o/solo")
+	remote.Commit(gittest.Plugin("solo"))
+	o.repo("o/leaky").Commit(gittest.Files{
+		gittest.ListPath: `{"name":"leaky","plugins":[{"name":"solo","source":{"source":"url","url":"https://me:` + secret + `@github.com/o/solo"}}]}`,
+	})
+	o.plugin("marketplace", "add", "o/leaky").OK()
+	remote.Commit(gittest.Manifest("solo", "2.0.0"))
+	available(o.Shell).OK()
+	o.plugin("info", "solo").OK().Says("2.0.0", "source-credentials").Omits(secret)
+	o.plugin("add", "solo").OK()
+	for name, text := range filesIn(t, o.DataDir) {
+		expect(t, "the secret's presence in "+name, strings.Contains(text, secret), false)
+	}
+}
+
+func TestAConvertedEntryOfAMinifiedListIsRestored(t *testing.T) {
+	o := newInstaller(t)
+	o.repo("o/tight").Commit(gittest.Files{
+		gittest.ListPath:              `{"name":"tight","plugins":[{"name":"a","source":"./a","homepage":"https://a.example","author":{"email":"me@a.example"}}]}`,
+		"a/.codex-plugin/plugin.json": `{"name": "a"}`,
+	})
+	o.plugin("marketplace", "add", "o/tight").OK()
+	o.plugin("add", "a", "--convert").OK()
+	o.erase(o.dir.Plugin("a"))
+	o.plugin("sync").OK()
+}

@@ -2,6 +2,7 @@ package source
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"strings"
@@ -29,6 +30,18 @@ func Redact(text string) string {
 	return text
 }
 
+// RedactJSON redacts each string of a JSON text on its own, so that the text stays JSON.
+func RedactJSON(text []byte) []byte {
+	return jsonString().ReplaceAllFunc(text, func(literal []byte) []byte {
+		var value string
+		if json.Unmarshal(literal, &value) != nil || Redact(value) == value {
+			return literal
+		}
+		clean, _ := json.Marshal(Redact(value)) // a string always encodes
+		return clean
+	})
+}
+
 func withoutUserInfo(match string) string {
 	scheme, info, _ := strings.Cut(match, "://")
 	user, _, _ := strings.Cut(strings.TrimSuffix(info, "@"), ":")
@@ -39,8 +52,9 @@ func withoutUserInfo(match string) string {
 }
 
 var (
-	slugOther = lazyRegexp(`[^A-Za-z0-9._-]+`)
-	slugDots  = lazyRegexp(`\.+`)
+	jsonString = lazyRegexp(`"(?:[^"\\]|\\.)*"`)
+	slugOther  = lazyRegexp(`[^A-Za-z0-9._-]+`)
+	slugDots   = lazyRegexp(`\.+`)
 	// The second form is a password with a raw slash, told from host:port/repo@ref
 	// by a "port" that is no number.
 	userInfo        = lazyRegexp(`[A-Za-z+]*://(?:[^/\s]*@|[^/\s:\[]*:\d*[^/\s\d][^/\s]*/[^\s@"',]*@)`)

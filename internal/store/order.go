@@ -35,7 +35,7 @@ func orderOf(d *catalog.Declared, convert bool) (order, error) {
 	src, err := d.List.SourceOf(d.Target, d.Dir, d.Commit)
 	return order{
 		source: src, list: d.List.Origin, commit: d.Commit, tree: d.Tree, name: d.Name, convert: convert,
-		entry: d.Item, entryText: source.Redact(string(d.File.Raw[d.Item.JSON.Start:d.Item.JSON.End])),
+		entry: d.Item, entryText: string(source.RedactJSON(d.File.Raw[d.Item.JSON.Start:d.Item.JSON.End])),
 	}, err
 }
 
