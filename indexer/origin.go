@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
 
 	"github.com/marketplace-index/marketplace-index/internal/gitfs"
 	"github.com/marketplace-index/marketplace-index/internal/source"
@@ -41,6 +42,9 @@ func Open(ctx context.Context, git *gitfs.Session, src source.Source) (*Files, e
 
 func openFolder(path string) (*Files, error) {
 	folder, err := tree.OpenFolder(path)
+	if info, statErr := os.Stat(path); err != nil && statErr == nil && !info.IsDir() {
+		return nil, fmt.Errorf("this is a file, and a list is named by its top folder: %w", verify.ErrNoList)
+	}
 	if err != nil {
 		return nil, err
 	}

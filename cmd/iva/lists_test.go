@@ -102,6 +102,7 @@ func TestAddingAndRemovingLists(t *testing.T) {
 		add(unusable).Exits(1).Says("was not added")
 	}
 	add("not a source").Exits(2)
+	add(filepath.Join(gittest.Marketplace("file", "x").Write(t), gittest.ListPath)).Exits(1).Says("top folder")
 	expectRecordedLists(t, shell, datadir.DefaultMarketplace, "o/acme", "o/second")
 
 	shell.Iva("plugin", "info", "shared").Exits(1).Says("iva plugin info shared@acme", "iva plugin info shared@second")

@@ -167,5 +167,5 @@ func (h *host) silentToAll(since time.Time) bool {
 }
 
 func (w *Watch) silent() error {
-	return fmt.Errorf("%s did not answer for %s", w.host.address, w.silence)
+	return fmt.Errorf("%s did not answer for %s (see --timeout)", w.host.address, w.silence)
 }
