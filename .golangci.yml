@@ -97,7 +97,7 @@ linters:
           files:
             - "!$test"
             - "!${config-path}/bench/**"
-            - "!${config-path}/internal/{browsertest,clitest,corpustest,gittest}/**"
+            - "!${config-path}/internal/{agentbuild/agenttest,browsertest,clitest,corpustest,gittest}/**"
           deny:
             - {pkg: github.com/marketplace-index/marketplace-index/internal/browsertest, desc: for tests and benchmarks only}
             - {pkg: github.com/marketplace-index/marketplace-index/internal/clitest, desc: for tests and benchmarks only}
