@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"reflect"
 	"strings"
 	"testing"
@@ -159,7 +160,13 @@ func TestRoutesMatchTheirDescription(t *testing.T) {
 			spec.check(t, c.route, get(t, address, path, "If-None-Match", r.header.Get("ETag")))
 		}
 	}
-	equal(t, "described but never seen", spec.unseen(), nil)
+	for _, ready := range []bool{false, true} {
+		w := httptest.NewRecorder()
+		httpapi.ServeReadiness(w, ready)
+		spec.check(t, "/readyz", reply{status: w.Code, header: w.Header(), body: w.Body.String()})
+	}
+	// Metrics come from the service around this handler, and the tests of serve read them.
+	equal(t, "described but never seen", spec.unseen(), []string{"/metrics 200"})
 }
 
 func TestETagFollowsTheContent(t *testing.T) {
