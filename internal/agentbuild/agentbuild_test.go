@@ -2,6 +2,8 @@ package agentbuild_test
 
 import (
 	"errors"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -107,5 +109,36 @@ func TestAFolderThatIsNoProjectIsRefused(t *testing.T) {
 	agent := agentbuild.Agent{Project: t.TempDir(), Dir: datadir.Dir(t.TempDir())}
 	if _, err := agent.Build(t.Context(), nil); err == nil || !strings.Contains(err.Error(), "not an eve project") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestDependenciesAreInstalledWithoutPeersOrScripts(t *testing.T) {
+	agent := newAgent(t)
+	// Should npm look for a peer, it asks this server and fails.
+	registry := httptest.NewServer(http.NotFoundHandler())
+	defer registry.Close()
+	t.Setenv("NPM_CONFIG_REGISTRY", registry.URL)
+	t.Setenv("NPM_CONFIG_CACHE", t.TempDir())
+	base := agenttest.Plugin("sky")
+	code := base.With(gittest.Files{
+		"sh.iva/package.json":      strings.Replace(base["sh.iva/package.json"], "{", `{"dependencies": {"wind": "file:./wind"}, "scripts": {"prepare": "exit 1"},`, 1),
+		"sh.iva/wind/package.json": `{"name": "wind", "version": "1.0.0", "type": "module", "main": "index.js"}`,
+		"sh.iva/wind/index.js":     `export const wind = "A gale.";`,
+		"sh.iva/wind/index.d.ts":   `export declare const wind: string;`,
+		agenttest.Tool:             `import { wind } from "wind";` + strings.Replace(base[agenttest.Tool], `"Forecast."`, "wind", 1),
+		"sh.iva/package-lock.json": `{"lockfileVersion": 3, "packages": {"": {"dependencies": {"wind": "file:./wind"}},
+			"node_modules/wind": {"resolved": "wind", "link": true}, "wind": {"version": "1.0.0"}}}`,
+	})
+	version, err := agent.Build(t.Context(), []agentbuild.Plugin{withCode(t, "sky", code)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if summary := agenttest.Summary(t, version.Folder); !strings.Contains(summary, "A gale.") {
+		t.Errorf("mounted: %s", summary)
+	}
+
+	code["sh.iva/package-lock.json"] = `{"lockfileVersion": 3, "packages": {}}`
+	if _, err = agent.Build(t.Context(), []agentbuild.Plugin{withCode(t, "sky", code)}); err == nil || !strings.Contains(err.Error(), "are in sync") {
+		t.Errorf("an outdated lock file gave %v", err)
 	}
 }

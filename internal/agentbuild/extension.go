@@ -89,7 +89,8 @@ func (b *build) install(ctx context.Context, folder string) error {
 			verb = "ci"
 		}
 	}
-	return b.run(ctx, folder, "npm", verb, "--omit=dev", "--omit=peer", "--ignore-scripts", "--no-audit", "--no-fund")
+	// With --omit=peer alone, npm still resolves the peers, and refuses a lock file that lacks them.
+	return b.run(ctx, folder, "npm", verb, "--omit=dev", "--omit=peer", "--legacy-peer-deps", "--ignore-scripts", "--no-audit", "--no-fund")
 }
 
 // addMain serves the mount's relative import, which does not look at the exports that eve writes.
