@@ -49,6 +49,8 @@ func (r *Report) checkHeaders(p launch.Plugin) {
 		for _, variable := range launch.HeaderVariables(server) {
 			if variables, err := p.Dir.ReadEnv(name); err != nil {
 				r.add(verify.Error, name, err.Error(), "")
+			} else if _, err := readAsAgent(p.Dir.EnvFile(name)); err != nil {
+				r.add(verify.Error, name, fmt.Sprintf("a header of the server %s needs %s, but %v", server.Name, variable, err), "")
 			} else if variables[variable] == "" {
 				r.add(verify.Error, name, fmt.Sprintf("a header of the server %s needs %s, which is not set", server.Name, variable),
 					fmt.Sprintf("echo '%s=VALUE' >> %s", variable, term.Quote(p.Dir.EnvFile(name))))

@@ -26,6 +26,9 @@ func (r *Report) checkVersion(ctx context.Context, s *store.Store) error {
 		return err
 	}
 	for _, p := range holdings {
+		if p.Code != nil {
+			r.checkSettings(p.Name, s.Dir.ConfigFile(p.Name))
+		}
 		switch {
 		case s.Installation != "" && isMountedIn(s.Installation, p), s.Installation == "" && running.Has(p):
 		case s.Installation == "" && s.Agent.Project == "":
