@@ -112,3 +112,35 @@ func TestIvasOwnVersionsAreLeftToIt(t *testing.T) {
 	gittest.Files{"iva/current/agent/extensions/my_sky.ts": ""}.WriteInto(t, o.Home)
 	o.Iva("doctor").OK()
 }
+
+func TestARequiredSettingIsAskedForAndNeverTakenFromANamesake(t *testing.T) {
+	o := newInstaller(t)
+	project, settings := agenttest.Project(t), o.dir.ConfigFile("sky")
+	o.plugin("add", gittest.Plugin("sky").Write(t)).OK()
+	testenv.Must(t, os.WriteFile(settings, []byte(`{"city": "Oslo"}`), 0o600))
+	o.plugin("remove", "sky").OK()
+
+	const declaration = "sh.iva/extension/extension.ts"
+	sky := agenttest.Plugin("sky")
+	sky[declaration] = strings.Replace(sky[declaration], ".optional()", "", 1)
+	o.Setenv("IVA_AGENT_DIR", project)
+	o.plugin("add", "--set-aside", sky.Write(t)).Exits(1).Says("sky needs other settings", "city", settings)
+	expect(t, "the version", o.currentVersion(), "")
+}
+
+func TestDoctorNamesFilesThatTheAgentCannotRead(t *testing.T) {
+	o := newInstaller(t)
+	o.plugin("add", "--trust", agenttest.Plugin("sky").With(gittest.Files{"mcp.json": `{
+		"$schema": "https://agent-plugins.org/schemas/1.0.0/mcp.schema.json",
+		"mcpServers": {"web": {"type": "streamable-http", "url": "http://127.0.0.1:1/mcp", "headers": {"X-Key": "${K}"}}}}`}).Write(t)).OK()
+	save := func(settings, env string) {
+		testenv.Must(t, os.WriteFile(o.dir.ConfigFile("sky"), []byte(settings), 0o600))
+		testenv.Must(t, os.WriteFile(o.dir.EnvFile("sky"), []byte(env), 0o600))
+	}
+	save("\ufeff{}\r\n", "\ufeffK=v\r\n")
+	o.Iva("doctor").OK()
+	save(`{"city": "Oslo",}`, "K=v")
+	o.Iva("doctor").Exits(1).Says("sky.config.json is not JSON")
+	save("\xff\xfe{\x00}\x00", "\xff\xfeK\x00=\x00v\x00")
+	o.Iva("doctor").Exits(1).Says("sky.config.json looks like UTF-16", "sky.env looks like UTF-16")
+}

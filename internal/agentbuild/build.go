@@ -20,6 +20,8 @@ type build struct {
 	folder string
 	// generated are the files written for the plugins of the last attempt.
 	generated []string
+	// withheld are those of them that are tried without settings.
+	withheld []string
 }
 
 // Build makes a version that holds the plugins, and checks that it starts.
@@ -102,7 +104,8 @@ func (a Agent) begin() (b *build, err error) {
 	if _, err := os.Stat(filepath.Join(a.Project, eveProgram)); err != nil {
 		return nil, fmt.Errorf("%s is not an eve project with its dependencies installed: it has no %s", a.Project, eveProgram)
 	}
-	if err := os.MkdirAll(a.versions(), 0o700); err != nil {
+	// A first plugin may be refused for want of settings, and the owner then needs their folder.
+	if err := errors.Join(os.MkdirAll(a.versions(), 0o700), os.MkdirAll(a.Dir.Plugins(), 0o700)); err != nil {
 		return nil, err
 	}
 	if err := a.prune(); err != nil {

@@ -14,6 +14,8 @@ type Plugin struct {
 	Code *Code
 	// Connections are its MCP servers, and must be empty unless it is trusted.
 	Connections []Connection
+	// WithoutSettings says that the settings file of this name is a namesake's, and will be gone when the version runs.
+	WithoutSettings bool `json:"-"`
 }
 
 // Code is a plugin's files.

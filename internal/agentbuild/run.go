@@ -36,18 +36,19 @@ func environment() []string {
 	}), "CI=true", "NO_COLOR=1")
 }
 
-// tail keeps the end of a program's output, where it says what went wrong.
-type tail []byte
+// excerpt keeps both ends of a program's output: npm says first what went wrong, and eve last.
+type excerpt []byte
 
-func (t *tail) Write(p []byte) (int, error) {
-	const kept = 3000
-	*t = append(*t, p...)
-	*t = (*t)[max(len(*t)-kept, 0):]
+func (e *excerpt) Write(p []byte) (int, error) {
+	const end, gap = 1500, "\n…\n"
+	if *e = append(*e, p...); len(*e) > 2*end+len(gap) {
+		*e = slices.Concat((*e)[:end], []byte(gap), (*e)[len(*e)-end:])
+	}
 	return len(p), nil
 }
 
-func (t *tail) explain(err error) error {
-	return fmt.Errorf("%w\n%s", err, strings.TrimSpace(string(*t)))
+func (e *excerpt) explain(err error) error {
+	return fmt.Errorf("%w\n%s", err, strings.TrimSpace(strings.ToValidUTF8(string(*e), "")))
 }
 
 func (b *build) eve(ctx context.Context, dir string, args ...string) error {
@@ -57,8 +58,9 @@ func (b *build) eve(ctx context.Context, dir string, args ...string) error {
 func (b *build) run(ctx context.Context, dir, command string, args ...string) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, stepTimeout, fmt.Errorf("%s did not finish in %s", command, stepTimeout))
 	defer cancel()
-	var output tail
-	err := process.Run(ctx, process.Spec{Command: command, Args: args, Dir: dir, Env: environment()}, process.Streams{Out: &output, Err: &output})
+	var output excerpt
+	env := append(environment(), withheldVariable+"="+strings.Join(b.withheld, " "))
+	err := process.Run(ctx, process.Spec{Command: command, Args: args, Dir: dir, Env: env}, process.Streams{Out: &output, Err: &output})
 	if err == nil {
 		err = context.Cause(ctx)
 	}

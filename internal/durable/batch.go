@@ -83,6 +83,12 @@ func (b *Batch) Move(from, to string) error {
 	return errors.Join(errFrom, errTo, errParent)
 }
 
+// Takes reports whether the batch plans to move what is at path.
+func (b *Batch) Takes(path string) bool {
+	from, err := filepath.Rel(b.work, path)
+	return err == nil && slices.ContainsFunc(b.moves, func(m move) bool { return m.From == from })
+}
+
 // Discard plans to delete whatever is at path.
 func (b *Batch) Discard(path string) error {
 	bin, err := b.Stage()

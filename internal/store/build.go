@@ -101,6 +101,9 @@ func (tx *transaction) build(ctx context.Context, folderOf func(string) string) 
 	if err != nil || running.Holds(holdings) {
 		return nil, err
 	}
+	for i, p := range holdings {
+		holdings[i].WithoutSettings = tx.builds == beforeCommit && tx.Files.Takes(tx.Dir.ConfigFile(p.Name))
+	}
 	version, err := tx.Agent.Build(ctx, holdings)
 	if err == nil {
 		return version, nil
