@@ -1,6 +1,7 @@
 package gitfs
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -89,7 +90,7 @@ func (s *Session) locateURL(config *gitconfig.Config, address, list string) (loc
 		return location{}, fault.New(ErrRefused, "%s", err.Error())
 	}
 	if e.Scheme == source.File {
-		return s.locateMirror(e, base, list)
+		return s.locateDiskMirror(e, base, list)
 	}
 	access := transport.Access{Network: s.network, Config: config, Keyring: &s.keyring, Chosen: network.Hosts{e.HostPort()}}
 	if list != "" {
@@ -107,10 +108,14 @@ func (s *Session) locateURL(config *gitconfig.Config, address, list string) (loc
 	if onGitHub {
 		path = strings.TrimSuffix(strings.TrimRight(strings.ToLower(path), "/"), ".git")
 	}
-	return location{
+	at := location{
 		key:     fmt.Sprintf("%q %q %q %q %q %v", e.Scheme, e.User, e.HostPort(), path, access.Chosen, access.Guard),
 		connect: func() origin { return s.dial(e, access, onGitHub) },
-	}, nil
+	}
+	if declared, err := source.ParseEndpoint(address); err == nil && declared.Host != e.Host {
+		return at.inPlaceOf(declared.Host, e.HostPort(), e.Host), nil
+	}
+	return at, nil
 }
 
 // guardFor returns what a list may reach, and the hosts among those that the user chose.
@@ -147,14 +152,18 @@ func overPipe(pipe *transport.Pipe) origin {
 	return protocol.NewConn(pipe, handshake)
 }
 
-// locateMirror is a URL that insteadOf turned into a path. The user chose what
+// locateDiskMirror is a URL that insteadOf turned into a path. The user chose what
 // lies under its base, but a list must not climb out of that.
-func (s *Session) locateMirror(e source.Endpoint, base, list string) (location, error) {
+func (s *Session) locateDiskMirror(e source.Endpoint, base, list string) (location, error) {
 	start, ok := folderOf(base + "x")
 	if list != "" && (!ok || !strings.HasPrefix(filepath.Clean(e.Path), strings.TrimSuffix(start, "x"))) {
 		return location{}, errOutside
 	}
-	return s.locateFolder(e.Path, "")
+	at, err := s.locateFolder(e.Path, "")
+	if errors.Is(err, ErrNotFound) {
+		err = fault.New(ErrNotFound, "git's mirror on disk has no such repository")
+	}
+	return at, err
 }
 
 // locateFolder finds a repository on disk, all of which lies within a folder if one is given.
