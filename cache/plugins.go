@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/marketplace-index/marketplace-index/verify"
@@ -97,6 +98,7 @@ func (query *Query) wholeListing(ctx context.Context, q querier, after cursor, f
 	if present != declared {
 		return fmt.Errorf("%w: %d rows for %d entries", errCorrupt, present, declared)
 	}
+	found.rows = slices.Grow(found.rows, present)
 	return found.fill(ctx, q, 0, query.listing(after))
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/marketplace-index/marketplace-index/verify"
 )
 
-// Row is an entry as listings show it.
+// Row is an entry as listings show it. Rows may share their maps, which are only to be read.
 type Row struct {
 	Name              string          `json:"name"`
 	Marketplace       string          `json:"marketplace"`
@@ -112,7 +112,11 @@ func packPermissions(names []string) string {
 	return " " + strings.Join(names, " ")
 }
 
-func unpackRow(packed []byte, r *Row) error {
+// judged holds rows by the packed text of their verdicts and reasons. Most rows
+// repeat one of a few, and sharing its maps halves what a listing allocates.
+type judged map[string]*Row
+
+func unpackRow(packed []byte, r *Row, known judged) error {
 	if len(packed) <= crc32.Size || binary.LittleEndian.Uint32(packed) != crc32.ChecksumIEEE(packed[crc32.Size:]) {
 		return fmt.Errorf("%w: a row fails its checksum", errCorrupt)
 	}
@@ -132,14 +136,19 @@ func unpackRow(packed []byte, r *Row) error {
 	if names := next(); names != "" {
 		r.Permissions = strings.Fields(names)
 	}
-	r.Clients = verify.Verdicts{}
-	for at < len(all) {
-		client := verify.Client(next())
-		r.Clients[client] = verify.Verdict(next())
-		if reason := (Reason{next(), next()}); reason != (Reason{}) {
-			r.explain(client, reason)
+	like := known[all[at:]]
+	if like == nil {
+		like = &Row{Clients: verify.Verdicts{}}
+		known[all[at:]] = like
+		for at < len(all) {
+			client := verify.Client(next())
+			like.Clients[client] = verify.Verdict(next())
+			if reason := (Reason{next(), next()}); reason != (Reason{}) {
+				like.explain(client, reason)
+			}
 		}
 	}
+	r.Clients, r.Reasons = like.Clients, like.Reasons
 	return nil
 }
 
@@ -160,13 +169,14 @@ func scanRows(scope Scope, into *[]Row) func(*sql.Rows) error {
 		packed        sql.RawBytes
 		local, failed bool
 	)
+	known := judged{}
 	columns := []any{&id, &packed, &r.Marketplace, &r.MarketplaceSource, &r.MarketplaceHandle, &r.MarketplaceKey, &local, &failed}
 	return func(rows *sql.Rows) error {
 		r = Row{}
 		if err := scan(rows, columns...); err != nil {
 			return err
 		}
-		if err := unpackRow(packed, &r); err != nil {
+		if err := unpackRow(packed, &r, known); err != nil {
 			return err
 		}
 		r.MarketplaceID, r.Position, r.Stale = id>>positionBits, int(id&listSlot), r.Stale || failed

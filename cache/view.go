@@ -3,6 +3,7 @@ package cache
 import (
 	"bytes"
 	"crypto/sha256"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -103,6 +104,7 @@ func (e *Entry) withhold(list *Marketplace) {
 
 func (r *Row) withhold(local bool) {
 	erase := pathEraser(local, r.MarketplaceSource, r.Target.URL)
+	r.Reasons = maps.Clone(r.Reasons)
 	for client, reason := range r.Reasons {
 		r.Reasons[client] = Reason{reason.Rule, erase(reason.Message)}
 	}

@@ -75,7 +75,7 @@ func (a *app) printOffers(listing *catalog.Listing, none string) {
 	for _, offer := range listing.Plugins {
 		offer.Stale = offer.Stale && !unasked[offer.MarketplaceKey]
 		otherFormats = otherFormats || !offer.Installed && offer.Reasons[verify.Iva].Rule == rule.ManifestNotPortable.ID
-		cells := offerCells(offer.Row)
+		cells := offerCells(*offer.Row)
 		if offer.UpdateAvailable {
 			cells[installsColumn] = term.Yellow.Of("installed, update available")
 		} else if offer.Installed {

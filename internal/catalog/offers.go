@@ -16,7 +16,7 @@ import (
 
 // Offer is an entry of a list, as listings show it.
 type Offer struct {
-	cache.Row
+	*cache.Row
 	// Installed and UpdateAvailable are for the store to fill in.
 	Installed       bool `json:"installed"`
 	UpdateAvailable bool `json:"update_available"`
@@ -71,12 +71,12 @@ func (c *Catalog) listing(ctx context.Context, freshness Freshness, text string)
 	listing := &Listing{Plugins: make([]Offer, len(rows)), Marketplaces: lists}
 	byKey := lists.byKey()
 	for i, row := range rows {
-		listing.Plugins[i] = byKey[row.MarketplaceKey].offer(row)
+		listing.Plugins[i] = byKey[row.MarketplaceKey].offer(&rows[i])
 	}
 	return listing, lists.requireOneRead()
 }
 
-func (l *List) offer(row cache.Row) Offer {
+func (l *List) offer(row *cache.Row) Offer {
 	row.MarketplaceSource, row.Stale = l.Source, row.Stale || l.Stale
 	return Offer{Row: row}
 }

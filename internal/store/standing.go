@@ -139,7 +139,7 @@ func (s *Store) Mark(ctx context.Context, listing *catalog.Listing) error {
 				continue
 			}
 			for _, list := range listing.Marketplaces.Called(offer.MarketplaceSource) {
-				state := s.compare(p, list, offer.Row).State
+				state := s.compare(p, list, *offer.Row).State
 				listing.Plugins[i].Installed = state != Moved && state != Dropped
 				listing.Plugins[i].UpdateAvailable = state == Outdated && list == p.listAmong(listing.Marketplaces)
 			}
