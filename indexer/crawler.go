@@ -35,6 +35,8 @@ type Crawler struct {
 	// Keep, if set, receives each plugin that Iva installs, with its tree hash. The files
 	// of a tree that was inspected before are fetched only if Keep reads them.
 	Keep func(treeHash string, files fs.FS) error
+	// Stored, if set, receives each new snapshot once it is in the cache, from many goroutines.
+	Stored func(*cache.Snapshot)
 	// Progress, if set, is called at the start and after each list, one call at a time.
 	Progress func(Progress)
 }
@@ -136,7 +138,9 @@ func (c *Crawler) refresh(ctx context.Context, r *reading, at time.Time) (Outcom
 		if err := c.DB.Replace(ctx, snapshot); err != nil {
 			return Outcome{}, err
 		}
-		outcome.Changed = true
+		if outcome.Changed = true; c.Stored != nil {
+			c.Stored(snapshot)
+		}
 	}
 	return outcome, nil
 }

@@ -27,6 +27,9 @@ type List struct {
 	invalid bool
 	// broken is set when the source was reached and holds no usable list.
 	broken bool
+	// adding is set while the list is being added, which needs its whole snapshot.
+	adding   bool
+	snapshot *cache.Snapshot
 }
 
 func newList(recorded string) *List {

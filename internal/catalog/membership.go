@@ -40,6 +40,9 @@ func (c *Catalog) Add(ctx context.Context, texts []string) (*Addition, error) {
 	// The names of the owner's other lists are needed too. The network is done with before the lock is taken.
 	known := newLists(append(asked, state.Lists()...))
 	wanted := known[:len(newLists(asked))]
+	for _, list := range wanted {
+		list.adding = true
+	}
 	if err := c.Refresh(ctx, known[len(wanted):], CachedOnly); err != nil {
 		return nil, err
 	}
@@ -70,7 +73,7 @@ func (c *Catalog) Add(ctx context.Context, texts []string) (*Addition, error) {
 func (c *Catalog) assess(ctx context.Context, addition *Addition, owned Lists) (err error) {
 	asked := slices.Concat(addition.Added, addition.Already).where((*List).WasRead)
 	for _, list := range asked {
-		snapshot, err := c.DB.Snapshot(ctx, list.ID)
+		snapshot, err := c.snapshotOf(ctx, list)
 		if err != nil {
 			return err
 		}
@@ -82,6 +85,14 @@ func (c *Catalog) assess(ctx context.Context, addition *Addition, owned Lists) (
 	}
 	addition.Collisions, _, err = indexer.FindCollisions(ctx, c.DB, indexer.CollisionQuery{Scope: owned.Scope(), Lists: asked.Scope().IDs})
 	return err
+}
+
+// snapshotOf saves decoding again what the crawl has just stored.
+func (c *Catalog) snapshotOf(ctx context.Context, list *List) (_ *cache.Snapshot, err error) {
+	if list.snapshot == nil || list.snapshot.Digest != list.Digest {
+		list.snapshot, err = c.DB.Snapshot(ctx, list.ID)
+	}
+	return list.snapshot, err
 }
 
 // parseAsked returns the texts to record: as typed, since a URL's credentials are
@@ -146,7 +157,7 @@ func (c *Catalog) objection(ctx context.Context, owned Lists, list *List) error 
 	if list.Counts.Installable[verify.Iva] > 0 {
 		return nil
 	}
-	snapshot, err := c.DB.Snapshot(ctx, list.ID)
+	snapshot, err := c.snapshotOf(ctx, list)
 	if err != nil {
 		return err
 	}

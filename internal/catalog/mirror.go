@@ -34,11 +34,21 @@ func (c *Catalog) checkoutOf(list *List) (folder string, fetchedAt time.Time, fo
 }
 
 // mirror keeps the list's file, as last read, where Iva's documentation says it is.
-func (c *Catalog) mirror(ctx context.Context, list *List, changed bool) error {
+func (c *Catalog) mirror(list *List, snapshot *cache.Snapshot) {
 	if _, _, theirs := c.checkoutOf(list); theirs {
+		return
+	}
+	if err := durable.WriteFile(c.mirrorFile(list), snapshot.Raw, 0o600); err != nil {
+		c.Warn("could not keep a copy of " + list.Label() + ": " + err.Error())
+	}
+}
+
+// restoreMirror serves a list that did not change, but whose file was deleted.
+func (c *Catalog) restoreMirror(ctx context.Context, list *List) error {
+	if _, err := os.Stat(c.mirrorFile(list)); err == nil {
 		return nil
 	}
-	if _, err := os.Stat(c.mirrorFile(list)); err == nil && !changed {
+	if _, _, theirs := c.checkoutOf(list); theirs {
 		return nil
 	}
 	crawled, _, err := c.DB.Basis(ctx, list.Key)
@@ -46,10 +56,10 @@ func (c *Catalog) mirror(ctx context.Context, list *List, changed bool) error {
 		return err
 	}
 	snapshot, err := c.DB.Snapshot(ctx, crawled.ID)
-	if err != nil {
-		return err
+	if err == nil {
+		c.mirror(list, snapshot)
 	}
-	return durable.WriteFile(c.mirrorFile(list), snapshot.Raw, 0o600)
+	return err
 }
 
 // forget drops all that we keep of a list.

@@ -136,7 +136,14 @@ func (r *round) crawl(ctx context.Context, lists Lists) error {
 	for i, list := range lists {
 		sources[i] = list.Origin
 	}
-	crawler := indexer.Crawler{Session: r.Git(), DB: r.DB, Keep: r.Keep, Progress: r.Progress}
+	byKey := lists.byKey()
+	crawler := indexer.Crawler{Session: r.Git(), DB: r.DB, Keep: r.Keep, Progress: r.Progress, Stored: func(snapshot *cache.Snapshot) {
+		list := byKey[snapshot.Key]
+		if list.adding {
+			list.snapshot = snapshot
+		}
+		r.mirror(list, snapshot)
+	}}
 	outcomes, err := crawler.Refresh(ctx, sources)
 	if errors.Is(err, cache.ErrReadOnly) {
 		r.Warn("the lists cannot be refreshed: " + err.Error())
@@ -148,10 +155,8 @@ func (r *round) crawl(ctx context.Context, lists Lists) error {
 			continue
 		}
 		r.confirmedVia[lists[i]] = ""
-		if err := r.mirror(ctx, lists[i], outcome.Changed); errors.Is(err, cache.ErrDamaged) {
+		if err := r.restoreMirror(ctx, lists[i]); err != nil {
 			return err
-		} else if err != nil {
-			r.Warn("could not keep a copy of " + lists[i].Label() + ": " + err.Error())
 		}
 	}
 	return err
