@@ -46,10 +46,12 @@ func On(t testenv.TB, host *gittest.Host) *Shell {
 	testenv.Must(t, err)
 	s := &Shell{Host: host, Home: home, DataDir: filepath.Join(home, "data"), Dir: home, Timeout: 3 * time.Minute, t: t}
 	s.env = map[string]string{
-		"PATH":                os.Getenv("PATH"),
-		"HOME":                home,
-		"TMPDIR":              t.TempDir(),
-		"LANG":                "C.UTF-8",
+		"PATH":   os.Getenv("PATH"),
+		"HOME":   home,
+		"TMPDIR": t.TempDir(),
+		"LANG":   "C.UTF-8",
+		// A binary built with -race would sleep for a second at each exit.
+		"GORACE":              "atexit_sleep_ms=0",
 		"IVA_DATA_DIR":        s.DataDir,
 		"npm_config_registry": host.URL + "/npm",
 	}
