@@ -6,18 +6,19 @@ import (
 
 	"github.com/marketplace-index/marketplace-index/cache"
 	ct "github.com/marketplace-index/marketplace-index/cache/cachetest"
+	"github.com/marketplace-index/marketplace-index/internal/testenv"
 )
 
 func BenchmarkOpenAndList420(b *testing.B) {
 	path := closedCache(b, generated(10, 42)...)
 	for b.Loop() {
 		db, err := cache.Open(path)
-		check(b, err)
-		equal(b, "rows", len(rows(b, db, cache.Query{})), 420)
-		check(b, db.Close())
+		testenv.Must(b, err)
+		testenv.Equal(b, "rows", len(rows(b, db, cache.Query{})), 420)
+		testenv.Must(b, db.Close())
 	}
 	info, err := os.Stat(path)
-	check(b, err)
+	testenv.Must(b, err)
 	b.ReportMetric(float64(info.Size())/1e6, "MB")
 }
 

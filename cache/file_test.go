@@ -14,22 +14,23 @@ import (
 
 	"github.com/marketplace-index/marketplace-index/cache"
 	ct "github.com/marketplace-index/marketplace-index/cache/cachetest"
+	"github.com/marketplace-index/marketplace-index/internal/testenv"
 )
 
 // closedCache returns the path of a cache that nobody has open.
 func closedCache(t testing.TB, snapshots ...*cache.Snapshot) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "odd ?#% name", "index.db")
-	check(t, ct.OpenAt(t, path, snapshots...).Close())
+	testenv.Must(t, ct.OpenAt(t, path, snapshots...).Close())
 	return path
 }
 
 func connect(t testing.TB, path string) *sql.DB {
 	t.Helper()
 	link := filepath.Join(t.TempDir(), "link.db")
-	check(t, os.Symlink(path, link))
+	testenv.Must(t, os.Symlink(path, link))
 	db, err := sql.Open("sqlite3", link)
-	check(t, err)
+	testenv.Must(t, err)
 	t.Cleanup(func() { db.Close() })
 	return db
 }
@@ -38,20 +39,20 @@ func execute(t testing.TB, path, statement string) {
 	t.Helper()
 	db := connect(t, path)
 	_, err := db.Exec(statement)
-	check(t, errors.Join(err, db.Close()))
+	testenv.Must(t, errors.Join(err, db.Close()))
 }
 
 func read(t testing.TB, path string) []byte {
 	t.Helper()
 	data, err := os.ReadFile(path)
-	check(t, err)
+	testenv.Must(t, err)
 	return data
 }
 
 func folderContents(t testing.TB, path string) map[string]string {
 	t.Helper()
 	files, err := os.ReadDir(filepath.Dir(path))
-	check(t, err)
+	testenv.Must(t, err)
 	contents := map[string]string{}
 	for _, file := range files {
 		contents[file.Name()] = ct.Hash(string(read(t, filepath.Join(filepath.Dir(path), file.Name()))))
@@ -66,22 +67,22 @@ func TestNewerCacheIsUntouched(t *testing.T) {
 	if _, err := cache.Open(path); !errors.Is(err, cache.ErrNewer) {
 		t.Errorf("got %v", err)
 	}
-	equal(t, "files", folderContents(t, path), before)
+	testenv.Equal(t, "files", folderContents(t, path), before)
 }
 
 func TestNewerVersionStillInTheLog(t *testing.T) {
 	live := closedCache(t, ct.Generate(1, 3))
 	_, err := connect(t, live).Exec(`PRAGMA user_version = 99`)
-	check(t, err)
+	testenv.Must(t, err)
 	path := filepath.Join(t.TempDir(), "index.db")
 	for _, suffix := range []string{"", "-wal"} {
-		check(t, os.WriteFile(path+suffix, read(t, live+suffix), 0o600))
+		testenv.Must(t, os.WriteFile(path+suffix, read(t, live+suffix), 0o600))
 	}
 	if _, err := cache.Open(path); !errors.Is(err, cache.ErrNewer) {
 		t.Errorf("got %v", err)
 	}
 	for _, suffix := range []string{"", "-wal"} {
-		equal(t, "unchanged"+suffix, bytes.Equal(read(t, path+suffix), read(t, live+suffix)), true)
+		testenv.Equal(t, "unchanged"+suffix, bytes.Equal(read(t, path+suffix), read(t, live+suffix)), true)
 	}
 }
 
@@ -96,13 +97,13 @@ func TestMigratedByAnotherProcessWhileOpen(t *testing.T) {
 
 func TestAnotherProgramsDatabaseIsUntouched(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "notes.db")
-	check(t, os.WriteFile(path, nil, 0o600))
+	testenv.Must(t, os.WriteFile(path, nil, 0o600))
 	execute(t, path, `CREATE TABLE notes (text)`)
 	before := folderContents(t, path)
 	if _, err := cache.Open(path); !errors.Is(err, cache.ErrForeign) {
 		t.Errorf("got %v", err)
 	}
-	equal(t, "files", folderContents(t, path), before)
+	testenv.Equal(t, "files", folderContents(t, path), before)
 }
 
 func TestMigration(t *testing.T) {
@@ -112,9 +113,9 @@ func TestMigration(t *testing.T) {
 	}
 	// This step would fail had the attempt above kept its first half.
 	db, err := cache.OpenWithSteps(path, `ALTER TABLE lists ADD COLUMN stars`)
-	check(t, err)
-	equal(t, "rows", names(t, db, cache.Query{}), "kept")
-	check(t, db.Close())
+	testenv.Must(t, err)
+	testenv.Equal(t, "rows", names(t, db, cache.Query{}), "kept")
+	testenv.Must(t, db.Close())
 	if _, err := cache.Open(path); !errors.Is(err, cache.ErrNewer) {
 		t.Errorf("the version did not advance: %v", err)
 	}
@@ -132,10 +133,10 @@ func TestDamageAtOpen(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			path := filepath.Join(t.TempDir(), "index.db")
-			check(t, os.WriteFile(path, data, 0o600))
+			testenv.Must(t, os.WriteFile(path, data, 0o600))
 			db := ct.OpenAt(t, path, ct.List("a/a", "a", ct.Plugin("fresh")))
-			equal(t, "rows", names(t, db, cache.Query{}), "fresh")
-			equal(t, "kept aside", bytes.Equal(read(t, db.SetAside()), data), true)
+			testenv.Equal(t, "rows", names(t, db, cache.Query{}), "fresh")
+			testenv.Equal(t, "kept aside", bytes.Equal(read(t, db.SetAside()), data), true)
 		})
 	}
 }
@@ -150,15 +151,15 @@ func TestDamageInMidQuery(t *testing.T) {
 			t.Fatalf("%s: got %v", damage, err)
 		}
 		ct.Store(t, db, ct.List("a/a", "a", ct.Plugin("fresh")))
-		equal(t, "another handle follows", names(t, bystander, cache.Query{}), "fresh")
-		equal(t, "an old id", names(t, db, cache.Query{Scope: cache.Scope{IDs: []int64{old.ID}}}), "")
+		testenv.Equal(t, "another handle follows", names(t, bystander, cache.Query{}), "fresh")
+		testenv.Equal(t, "an old id", names(t, db, cache.Query{Scope: cache.Scope{IDs: []int64{old.ID}}}), "")
 	}
 }
 
 func TestWriteThatMeetsDamageStillLands(t *testing.T) {
 	path := closedCache(t, ct.Generate(1, 5))
 	execute(t, path, `DROP TABLE claims`)
-	equal(t, "rows", names(t, ct.OpenAt(t, path, ct.List("a/a", "a", ct.Plugin("fresh"))), cache.Query{}), "fresh")
+	testenv.Equal(t, "rows", names(t, ct.OpenAt(t, path, ct.List("a/a", "a", ct.Plugin("fresh"))), cache.Query{}), "fresh")
 }
 
 // Whichever page is lost, an answer is right or says that the cache was damaged, and a refresh mends it.
@@ -172,7 +173,7 @@ func TestAnyPageMayBeLost(t *testing.T) {
 		for i := range 4096 {
 			data[page*4096+i] = byte(random.Int() * (page % 2))
 		}
-		check(t, os.WriteFile(path, data, 0o600))
+		testenv.Must(t, os.WriteFile(path, data, 0o600))
 		db := ct.OpenAt(t, path)
 		for _, query := range questions {
 			got, _, err := db.Plugins(t.Context(), query)
@@ -180,38 +181,38 @@ func TestAnyPageMayBeLost(t *testing.T) {
 				ct.Store(t, db, s)
 				got, _, err = db.Plugins(t.Context(), query)
 			}
-			check(t, err)
-			equal(t, fmt.Sprint("page ", page), namesOf(got), names(t, reference, query))
+			testenv.Must(t, err)
+			testenv.Equal(t, fmt.Sprint("page ", page), namesOf(got), names(t, reference, query))
 		}
-		check(t, db.Close())
+		testenv.Must(t, db.Close())
 	}
 }
 
 func TestFileDeletedWhileOpen(t *testing.T) {
 	path := closedCache(t)
 	db := ct.OpenAt(t, path, ct.Generate(1, 3))
-	check(t, os.Remove(path))
+	testenv.Must(t, os.Remove(path))
 	ct.Store(t, db, ct.List("a/a", "a", ct.Plugin("fresh")))
-	equal(t, "rows", names(t, ct.OpenAt(t, path), cache.Query{}), "fresh")
+	testenv.Equal(t, "rows", names(t, ct.OpenAt(t, path), cache.Query{}), "fresh")
 }
 
 func TestWaitForALockIsCancelled(t *testing.T) {
 	path := closedCache(t, ct.List("a/a", "a", ct.Plugin("old")))
 	db := ct.OpenAt(t, path)
 	_, err := connect(t, path).Exec(`BEGIN IMMEDIATE`)
-	check(t, err)
+	testenv.Must(t, err)
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 	defer cancel()
 	if err := db.Replace(ctx, ct.Generate(1, 1)); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %v", err)
 	}
-	equal(t, "readers do not wait", names(t, db, cache.Query{}), "old")
+	testenv.Equal(t, "readers do not wait", names(t, db, cache.Query{}), "old")
 }
 
 func TestOnlyTheOwnerReadsANewCache(t *testing.T) {
 	info, err := os.Stat(closedCache(t))
-	check(t, err)
-	equal(t, "mode", info.Mode().Perm(), 0o600)
+	testenv.Must(t, err)
+	testenv.Equal(t, "mode", info.Mode().Perm(), 0o600)
 }
 
 func TestLogIsTrimmed(t *testing.T) {
@@ -219,7 +220,7 @@ func TestLogIsTrimmed(t *testing.T) {
 	s := ct.Generate(1, 1)
 	s.Raw = make([]byte, 33<<20)
 	_, err := rand.NewChaCha8([32]byte{}).Read(s.Raw)
-	check(t, err)
+	testenv.Must(t, err)
 	ct.OpenAt(t, path, s)
-	equal(t, "log size", len(read(t, path+"-wal")), 0)
+	testenv.Equal(t, "log size", len(read(t, path+"-wal")), 0)
 }

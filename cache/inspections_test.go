@@ -6,16 +6,17 @@ import (
 	"testing"
 
 	ct "github.com/marketplace-index/marketplace-index/cache/cachetest"
+	"github.com/marketplace-index/marketplace-index/internal/testenv"
 	"github.com/marketplace-index/marketplace-index/verify"
 )
 
 func TestInspectionsAreKeptByTreeAndRules(t *testing.T) {
 	db, kept := ct.Open(t), map[string]*verify.Plugin{"tree": {}}
-	check(t, db.KeepInspections(t.Context(), 1, kept))
+	testenv.Must(t, db.KeepInspections(t.Context(), 1, kept))
 	for rules, want := range map[int]map[string]*verify.Plugin{1: kept, 2: {}} {
 		got, err := db.Inspections(t.Context(), rules, []string{"tree", "other"})
-		check(t, err)
-		equal(t, "inspections", got, want)
+		testenv.Must(t, err)
+		testenv.Equal(t, "inspections", got, want)
 	}
 }
 
@@ -25,11 +26,11 @@ func TestUnusedInspectionsArePruned(t *testing.T) {
 		used := ct.Plugin("used")
 		path := closedCache(t, ct.List("a/a", "a", used))
 		db := ct.OpenAt(t, path)
-		check(t, db.KeepInspections(t.Context(), 1, map[string]*verify.Plugin{used.Tree: {}, "unused": {}}))
+		testenv.Must(t, db.KeepInspections(t.Context(), 1, map[string]*verify.Plugin{used.Tree: {}, "unused": {}}))
 		execute(t, path, `UPDATE state SET pruned_at = pruned_at`+shift+`; UPDATE inspections SET kept_at = kept_at`+shift)
-		check(t, db.KeepInspections(t.Context(), 1, map[string]*verify.Plugin{"recent": {}}))
+		testenv.Must(t, db.KeepInspections(t.Context(), 1, map[string]*verify.Plugin{"recent": {}}))
 		got, err := db.Inspections(t.Context(), 1, []string{used.Tree, "unused", "recent"})
-		check(t, err)
-		equal(t, "kept", slices.Sorted(maps.Keys(got)), []string{used.Tree, "recent"})
+		testenv.Must(t, err)
+		testenv.Equal(t, "kept", slices.Sorted(maps.Keys(got)), []string{used.Tree, "recent"})
 	}
 }

@@ -19,6 +19,7 @@ import (
 
 	"github.com/marketplace-index/marketplace-index/cache"
 	ct "github.com/marketplace-index/marketplace-index/cache/cachetest"
+	"github.com/marketplace-index/marketplace-index/internal/testenv"
 )
 
 const (
@@ -42,7 +43,7 @@ func TestMain(m *testing.M) {
 func child(t *testing.T, role, path string) *exec.Cmd {
 	t.Helper()
 	self, err := os.Executable()
-	check(t, err)
+	testenv.Must(t, err)
 	cmd := exec.CommandContext(t.Context(), self, path)
 	cmd.Env = append(os.Environ(), roleVariable+"="+role)
 	return cmd
@@ -101,11 +102,11 @@ func checkWhole(t *testing.T, db *cache.DB) {
 	for _, text := range []string{"", "p"} {
 		found := rows(t, db, cache.Query{Text: text})
 		for _, row := range found {
-			equal(t, "round", row.Description, row.Marketplace)
+			testenv.Equal(t, "round", row.Description, row.Marketplace)
 		}
-		equal(t, "rows beyond whole lists", len(found)%roundSize, 0)
+		testenv.Equal(t, "rows beyond whole lists", len(found)%roundSize, 0)
 	}
-	equal(t, "set aside", db.SetAside(), "")
+	testenv.Equal(t, "set aside", db.SetAside(), "")
 }
 
 func TestProcessesCreateAndRefreshAtOnce(t *testing.T) {
@@ -113,7 +114,7 @@ func TestProcessesCreateAndRefreshAtOnce(t *testing.T) {
 	for _, start := range []string{"absent", "damaged"} {
 		path := filepath.Join(t.TempDir(), "index.db")
 		if start == "damaged" {
-			check(t, os.WriteFile(path, []byte("no database"), 0o600))
+			testenv.Must(t, os.WriteFile(path, []byte("no database"), 0o600))
 		}
 		done := make(chan error, writers)
 		for i := range writers {
@@ -126,15 +127,15 @@ func TestProcessesCreateAndRefreshAtOnce(t *testing.T) {
 				done <- err
 			}()
 		}
-		check(t, <-done)
+		testenv.Must(t, <-done)
 		db := ct.OpenAt(t, path)
 		for len(done) < writers-1 {
 			checkWhole(t, db)
 		}
 		for range writers - 1 {
-			check(t, <-done)
+			testenv.Must(t, <-done)
 		}
-		equal(t, "rows", len(rows(t, db, cache.Query{})), (writers+1)*roundSize)
+		testenv.Equal(t, "rows", len(rows(t, db, cache.Query{})), (writers+1)*roundSize)
 	}
 }
 
@@ -143,17 +144,17 @@ func TestKillLosesNothing(t *testing.T) {
 	for range 10 {
 		cmd := child(t, "endless", path)
 		out, err := cmd.StdoutPipe()
-		check(t, errors.Join(err, cmd.Start()))
+		testenv.Must(t, errors.Join(err, cmd.Start()))
 		bufio.NewScanner(out).Scan()
 		time.Sleep(time.Duration(random.IntN(10_000)) * time.Microsecond)
-		check(t, cmd.Process.Kill())
+		testenv.Must(t, cmd.Process.Kill())
 		if err := cmd.Wait(); !strings.Contains(fmt.Sprint(err), "killed") {
 			t.Fatalf("the writer ended by itself: %v", err)
 		}
 		db := ct.OpenAt(t, path)
 		checkWhole(t, db)
-		equal(t, "rows", len(rows(t, db, cache.Query{})), 2*roundSize)
-		check(t, db.Close())
+		testenv.Equal(t, "rows", len(rows(t, db, cache.Query{})), 2*roundSize)
+		testenv.Must(t, db.Close())
 	}
 }
 
@@ -162,20 +163,20 @@ func TestReadOnlyFolder(t *testing.T) {
 		path := closedCache(t, ct.List("a/a", "a", ct.Plugin("kept")))
 		switch state {
 		case "read since":
-			check(t, ct.OpenAt(t, path).Close())
+			testenv.Must(t, ct.OpenAt(t, path).Close())
 		case "in use":
 			ct.OpenAt(t, path, ct.List("b/b", "b", ct.Plugin("other")))
 		}
 		folder := filepath.Dir(path)
 		files, err := os.ReadDir(folder)
-		check(t, err)
+		testenv.Must(t, err)
 		for _, file := range files {
-			check(t, os.Chmod(filepath.Join(folder, file.Name()), 0o444))
+			testenv.Must(t, os.Chmod(filepath.Join(folder, file.Name()), 0o444))
 		}
-		check(t, errors.Join(os.Chmod(folder, 0o555), os.Chmod(filepath.Dir(folder), 0o755), os.Chmod(filepath.Dir(filepath.Dir(folder)), 0o755)))
+		testenv.Must(t, errors.Join(os.Chmod(folder, 0o555), os.Chmod(filepath.Dir(folder), 0o755), os.Chmod(filepath.Dir(filepath.Dir(folder)), 0o755)))
 		out, _ := child(t, "unprivileged", path).CombinedOutput()
-		equal(t, state, string(out), "kept; failed true; read-only true")
-		check(t, os.Chmod(folder, 0o755))
+		testenv.Equal(t, state, string(out), "kept; failed true; read-only true")
+		testenv.Must(t, os.Chmod(folder, 0o755))
 	}
 }
 
@@ -186,7 +187,7 @@ func TestFullDiskLosesNothing(t *testing.T) {
 			t.Errorf("%s: %s", role, out)
 		}
 		db := ct.OpenAt(t, path)
-		equal(t, role, names(t, db, cache.Query{})+db.SetAside(), "kept")
+		testenv.Equal(t, role, names(t, db, cache.Query{})+db.SetAside(), "kept")
 		ct.Store(t, db, ct.Generate(1, 5))
 	}
 }

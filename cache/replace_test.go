@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -12,27 +11,14 @@ import (
 
 	"github.com/marketplace-index/marketplace-index/cache"
 	ct "github.com/marketplace-index/marketplace-index/cache/cachetest"
+	"github.com/marketplace-index/marketplace-index/internal/testenv"
 	"github.com/marketplace-index/marketplace-index/verify"
 )
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T any](t testing.TB, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s:\n got %+v\nwant %+v", what, got, want)
-	}
-}
 
 func rows(t testing.TB, db *cache.DB, query cache.Query) []cache.Row {
 	t.Helper()
 	found, _, err := db.Plugins(t.Context(), query)
-	check(t, err)
+	testenv.Must(t, err)
 	return found
 }
 
@@ -52,7 +38,7 @@ func names(t testing.TB, db *cache.DB, query cache.Query) string {
 func onlyList(t testing.TB, db *cache.DB) cache.Marketplace {
 	t.Helper()
 	lists, err := db.Marketplaces(t.Context(), cache.Scope{})
-	check(t, err)
+	testenv.Must(t, err)
 	if len(lists) != 1 {
 		t.Fatalf("want one list, got %+v", lists)
 	}
@@ -73,16 +59,16 @@ func TestSnapshotRoundTrip(t *testing.T) {
 	db := ct.Open(t, s)
 
 	got, err := db.Snapshot(t.Context(), s.ID)
-	check(t, err)
-	equal(t, "snapshot", got, s)
+	testenv.Must(t, err)
+	testenv.Equal(t, "snapshot", got, s)
 	list, basis, err := db.Basis(t.Context(), s.Key)
-	check(t, err)
-	equal(t, "list", list, s.Marketplace)
-	equal(t, "basis", basis, s.Basis)
+	testenv.Must(t, err)
+	testenv.Equal(t, "list", list, s.Marketplace)
+	testenv.Equal(t, "basis", basis, s.Basis)
 	for i, row := range rows(t, db, cache.Query{}) {
 		want := s.Row(&s.Entries[i])
 		want.Position = i
-		equal(t, "row", row, want)
+		testenv.Equal(t, "row", row, want)
 	}
 }
 
@@ -91,16 +77,16 @@ func TestCounts(t *testing.T) {
 		e.Clients = verify.Verdicts{verify.Iva: verify.Unknown, verify.Codex: verify.Unknown}
 	}
 	db := ct.Open(t, ct.List("acme/plugins", "acme", ct.Plugin("a"), ct.Plugin("b", ct.RefusedBy("x", verify.Iva)), ct.Plugin("c", unknown)))
-	equal(t, "counts", onlyList(t, db).Counts, cache.Counts{Entries: 3, Installable: map[verify.Client]int{verify.Iva: 1, verify.Codex: 2}, Unknown: 1})
+	testenv.Equal(t, "counts", onlyList(t, db).Counts, cache.Counts{Entries: 3, Installable: map[verify.Client]int{verify.Iva: 1, verify.Codex: 2}, Unknown: 1})
 }
 
 func TestDigestIsTheHashOfWhatIsReadBack(t *testing.T) {
 	for _, text := range []string{"plain", "bad \xff byte", `\ufffd`, "nul \x00", "<&>\u2028"} {
 		s := ct.List("acme/plugins", text, ct.Plugin(text, ct.Described(text)))
 		got, err := ct.Open(t, s).Snapshot(t.Context(), s.ID)
-		check(t, err)
-		equal(t, text, fmt.Sprintf("%x", sha256.Sum256(got.Encode())), got.Digest)
-		equal(t, text, len(got.Encode()), got.Size)
+		testenv.Must(t, err)
+		testenv.Equal(t, text, fmt.Sprintf("%x", sha256.Sum256(got.Encode())), got.Digest)
+		testenv.Equal(t, text, len(got.Encode()), got.Size)
 	}
 }
 
@@ -117,9 +103,9 @@ func TestReplaceLeavesNothingOfTheOldSnapshot(t *testing.T) {
 	db := ct.Open(t,
 		ct.List("acme/plugins", "acme", ct.Plugin("apple"), ct.Plugin("kept"), ct.Plugin("pear"), ct.Plugin("plum")),
 		ct.List("acme/plugins.git", "acme", ct.Plugin("cherry"), ct.Plugin("kept")))
-	equal(t, "rows", names(t, db, cache.Query{}), "cherry kept")
+	testenv.Equal(t, "rows", names(t, db, cache.Query{}), "cherry kept")
 	for text, want := range map[string]string{"app": "", "p": "", "cher": "cherry", "kep": "kept"} {
-		equal(t, text, names(t, db, cache.Query{Text: text}), want)
+		testenv.Equal(t, text, names(t, db, cache.Query{Text: text}), want)
 	}
 }
 
@@ -127,8 +113,8 @@ func TestOlderCrawlLoses(t *testing.T) {
 	now := time.Now()
 	db := ct.Open(t, listAt(now.Add(-time.Second), "new"), listAt(now.Add(-time.Minute), "old"))
 	key := onlyList(t, db).Key
-	check(t, db.Confirm(t.Context(), cache.Outcome{Key: key, At: now.Add(-time.Minute), Error: "late news"}, cache.Outcome{Key: key, At: now.Add(-time.Hour)}))
-	equal(t, "rows", names(t, db, cache.Query{}), "new")
+	testenv.Must(t, db.Confirm(t.Context(), cache.Outcome{Key: key, At: now.Add(-time.Minute), Error: "late news"}, cache.Outcome{Key: key, At: now.Add(-time.Hour)}))
+	testenv.Equal(t, "rows", names(t, db, cache.Query{}), "new")
 	if list := onlyList(t, db); list.Error != "" || !list.CheckedAt.Equal(now.Add(-time.Second)) {
 		t.Errorf("an old outcome was recorded: %+v", list)
 	}
@@ -136,19 +122,19 @@ func TestOlderCrawlLoses(t *testing.T) {
 
 func TestClockThatJumpedBack(t *testing.T) {
 	db := ct.Open(t, listAt(time.Now().AddDate(1, 0, 0), "before"), listAt(time.Now(), "after"))
-	equal(t, "rows", names(t, db, cache.Query{}), "after")
+	testenv.Equal(t, "rows", names(t, db, cache.Query{}), "after")
 }
 
 func TestFailureKeepsTheSnapshot(t *testing.T) {
 	s := listAt(ct.CheckedAt(), "a")
 	db := ct.Open(t, s)
-	check(t, db.Confirm(t.Context(), cache.Outcome{Key: s.Key, Error: "https://me:secret@example.com/x is down"}))
+	testenv.Must(t, db.Confirm(t.Context(), cache.Outcome{Key: s.Key, Error: "https://me:secret@example.com/x is down"}))
 	list := onlyList(t, db)
-	equal(t, "error", list.Error, "https://example.com/x is down")
-	equal(t, "time", list.CheckedAt, ct.CheckedAt())
-	equal(t, "stale", rows(t, db, cache.Query{})[0].Stale, true)
+	testenv.Equal(t, "error", list.Error, "https://example.com/x is down")
+	testenv.Equal(t, "time", list.CheckedAt, ct.CheckedAt())
+	testenv.Equal(t, "stale", rows(t, db, cache.Query{})[0].Stale, true)
 
-	check(t, db.Confirm(t.Context(), cache.Outcome{Key: s.Key}))
+	testenv.Must(t, db.Confirm(t.Context(), cache.Outcome{Key: s.Key}))
 	if list = onlyList(t, db); list.Error != "" || !list.CheckedAt.After(ct.CheckedAt()) || rows(t, db, cache.Query{})[0].Stale {
 		t.Errorf("after a success: %+v", list)
 	}
@@ -156,7 +142,7 @@ func TestFailureKeepsTheSnapshot(t *testing.T) {
 
 func TestListNeverRead(t *testing.T) {
 	db := ct.Open(t)
-	check(t, db.Confirm(t.Context(), cache.Outcome{Key: "k", Source: "a/b", Error: "down"}, cache.Outcome{Key: "lost", Source: "c/d"}))
+	testenv.Must(t, db.Confirm(t.Context(), cache.Outcome{Key: "k", Source: "a/b", Error: "down"}, cache.Outcome{Key: "lost", Source: "c/d"}))
 	if list := onlyList(t, db); list.Source != "a/b" || list.Error != "down" || !list.CheckedAt.IsZero() {
 		t.Errorf("got %+v", list)
 	}
@@ -169,21 +155,21 @@ func TestCopiesAndRemove(t *testing.T) {
 	crawled, mirrored, other := listAt(ct.CheckedAt(), "ours"), listAt(ct.CheckedAt(), "theirs"), ct.List("b/b", "b", ct.Plugin("other"))
 	mirrored.Via = "https://index.example"
 	db := ct.Open(t, mirrored, other)
-	equal(t, "only a mirrored copy", names(t, db, cache.Query{}), "theirs other")
+	testenv.Equal(t, "only a mirrored copy", names(t, db, cache.Query{}), "theirs other")
 	if _, _, err := db.Basis(t.Context(), crawled.Key); !errors.Is(err, cache.ErrNotFound) {
 		t.Errorf("a mirrored copy passed for a crawled one: %v", err)
 	}
 	ct.Store(t, db, crawled)
-	equal(t, "each list once", names(t, db, cache.Query{}), "ours other")
-	equal(t, "by id", names(t, db, cache.Query{Scope: cache.Scope{IDs: []int64{mirrored.ID}}}), "theirs")
-	equal(t, "no ids", names(t, db, cache.Query{Scope: cache.Scope{IDs: []int64{}}}), "")
+	testenv.Equal(t, "each list once", names(t, db, cache.Query{}), "ours other")
+	testenv.Equal(t, "by id", names(t, db, cache.Query{Scope: cache.Scope{IDs: []int64{mirrored.ID}}}), "theirs")
+	testenv.Equal(t, "no ids", names(t, db, cache.Query{Scope: cache.Scope{IDs: []int64{}}}), "")
 	copies, err := db.Copies(t.Context(), []string{crawled.Key})
-	check(t, err)
-	equal(t, "copies", copies, []cache.Marketplace{crawled.Marketplace, mirrored.Marketplace})
+	testenv.Must(t, err)
+	testenv.Equal(t, "copies", copies, []cache.Marketplace{crawled.Marketplace, mirrored.Marketplace})
 
-	check(t, db.Remove(t.Context(), crawled.Key))
-	equal(t, "after Remove", names(t, db, cache.Query{}), "other")
-	equal(t, "search after Remove", names(t, db, cache.Query{Text: "o"}), "other")
+	testenv.Must(t, db.Remove(t.Context(), crawled.Key))
+	testenv.Equal(t, "after Remove", names(t, db, cache.Query{}), "other")
+	testenv.Equal(t, "search after Remove", names(t, db, cache.Query{Text: "o"}), "other")
 	if _, err := db.Snapshot(t.Context(), crawled.ID); !errors.Is(err, cache.ErrNotFound) {
 		t.Errorf("Snapshot: %v", err)
 	}
@@ -192,24 +178,24 @@ func TestCopiesAndRemove(t *testing.T) {
 func TestMarketplacePages(t *testing.T) {
 	db := ct.Open(t, ct.List("a/1", "same"), ct.List("a/2", "same"), ct.List("a/3", "same"), ct.List("a/4", "first"), ct.List("a/5", ""))
 	all, err := db.Marketplaces(t.Context(), cache.Scope{})
-	check(t, err)
+	testenv.Must(t, err)
 	var paged []cache.Marketplace
 	for query := (cache.ListQuery{Limit: 2}); ; {
 		page, next, err := db.FindMarketplaces(t.Context(), query)
-		check(t, err)
+		testenv.Must(t, err)
 		if paged, query.Cursor = slices.Concat(paged, page), next; next == "" {
 			break
 		}
 	}
-	equal(t, "count", len(all), 5)
-	equal(t, "pages", paged, all)
+	testenv.Equal(t, "count", len(all), 5)
+	testenv.Equal(t, "pages", paged, all)
 }
 
 func TestRowsExplainThemselves(t *testing.T) {
 	db := ct.Open(t, ct.List("a/a", "a", ct.Plugin("x", ct.Skill("trace", ""), ct.RefusedBy("names differ", verify.Iva))))
 	row := rows(t, db, cache.Query{})[0]
-	equal(t, "summary", row.Summary, "skills: trace")
-	equal(t, "reasons", row.Reasons, map[verify.Client]cache.Reason{verify.Iva: {Rule: "name-mismatch", Message: "names differ"}})
+	testenv.Equal(t, "summary", row.Summary, "skills: trace")
+	testenv.Equal(t, "reasons", row.Reasons, map[verify.Client]cache.Reason{verify.Iva: {Rule: "name-mismatch", Message: "names differ"}})
 }
 
 // A stored digest must stay the hash of what Encode gives. If this fails, the
@@ -218,5 +204,5 @@ func TestEncodingIsPinned(t *testing.T) {
 	s := ct.List("a/a", "a", ct.Plugin("x", ct.Skill("s", ""), ct.RefusedBy("m", verify.Iva), func(e *cache.Entry) {
 		e.Contents.Servers, e.Contents.Services = []verify.Server{{}}, []verify.Service{{}}
 	}))
-	equal(t, "hash", ct.Hash(string(s.Encode())), "048eb2165a990652d862c589b463140f01cd2e6c")
+	testenv.Equal(t, "hash", ct.Hash(string(s.Encode())), "048eb2165a990652d862c589b463140f01cd2e6c")
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/marketplace-index/marketplace-index/cache"
 	ct "github.com/marketplace-index/marketplace-index/cache/cachetest"
+	"github.com/marketplace-index/marketplace-index/internal/testenv"
 	"github.com/marketplace-index/marketplace-index/verify"
 )
 
@@ -27,7 +28,7 @@ func TestSearchRanks(t *testing.T) {
 		ct.Plugin("unrelated"),
 		ct.Plugin("P.D.F"),
 		ct.Plugin("pdf", nowhere)))
-	equal(t, "order", names(t, db, cache.Query{Text: " pdf "}), "pdf P.D.F my-pdf text pdf-codex codex-text pdf-broken broken-text")
+	testenv.Equal(t, "order", names(t, db, cache.Query{Text: " pdf "}), "pdf P.D.F my-pdf text pdf-codex codex-text pdf-broken broken-text")
 }
 
 func searchable() *cache.Snapshot {
@@ -57,7 +58,7 @@ func TestSearchFinds(t *testing.T) {
 		"AND": "git-hub", "OR": "git-hub", "NEAR": "git-hub", `"pull`: "git-hub", "-pull*": "git-hub", "(pull": "git-hub",
 		"***": "***", "*": "", "%": "", "terms:pull": "", "§": "", "rank": "", "\x00": "", "\xff": "", "'; DROP TABLE lists; --": "",
 	} {
-		equal(t, text, names(t, db, cache.Query{Text: text}), want)
+		testenv.Equal(t, text, names(t, db, cache.Query{Text: text}), want)
 	}
 }
 
@@ -84,9 +85,9 @@ func TestFilters(t *testing.T) {
 		{cache.Query{Marketplace: "https://github.com/acme/plugins.git"}, "x-a x-b"},
 		{cache.Query{Marketplace: acme.Handle}, "x-a x-b"},
 	} {
-		equal(t, "listing", names(t, db, c.query), c.want)
+		testenv.Equal(t, "listing", names(t, db, c.query), c.want)
 		c.query.Text = "x"
-		equal(t, "search", names(t, db, c.query), c.want)
+		testenv.Equal(t, "search", names(t, db, c.query), c.want)
 	}
 }
 
@@ -113,13 +114,13 @@ func TestPagesAddUp(t *testing.T) {
 		want, got := rows(t, db, query), []cache.Row{}
 		for query.Limit = 1 + random.IntN(20); ; {
 			page, next, err := db.Plugins(t.Context(), query)
-			check(t, err)
+			testenv.Must(t, err)
 			if got, query.Cursor = append(got, page...), next; next == "" {
 				break
 			}
-			equal(t, "page size", len(page), query.Limit)
+			testenv.Equal(t, "page size", len(page), query.Limit)
 		}
-		equal(t, query.Text, got, want)
+		testenv.Equal(t, query.Text, got, want)
 	}
 	if _, _, err := db.Plugins(t.Context(), cache.Query{Cursor: "nonsense"}); !errors.Is(err, cache.ErrBadCursor) {
 		t.Errorf("a bad cursor: %v", err)
@@ -129,9 +130,9 @@ func TestPagesAddUp(t *testing.T) {
 func TestCursorSurvivesARefresh(t *testing.T) {
 	db := ct.Open(t, ct.List("m/m", "m", ct.Plugin("a"), ct.Plugin("b"), ct.Plugin("c")))
 	_, next, err := db.Plugins(t.Context(), cache.Query{Limit: 2})
-	check(t, err)
+	testenv.Must(t, err)
 	ct.Store(t, db, ct.List("a/a", "before", ct.Plugin("x")), ct.List("m/m", "m", ct.Plugin("a"), ct.Plugin("b", nowhere), ct.Plugin("c")))
-	equal(t, "rest", names(t, db, cache.Query{Cursor: next}), "c")
+	testenv.Equal(t, "rest", names(t, db, cache.Query{Cursor: next}), "c")
 }
 
 func candidates(snapshots ...*cache.Snapshot) (all []cache.Searchable) {
@@ -152,7 +153,7 @@ func TestIndexAgreesWithAScan(t *testing.T) {
 		changed.Entries = append(changed.Entries[:random.IntN(len(changed.Entries)+1)], ct.Generate(100+round, random.IntN(6)).Entries...)
 		ct.Store(t, db, changed)
 		text := "c " + randomText(random)
-		equal(t, text, names(t, db, cache.Query{Text: text}), namesOf(cache.Match(candidates(snapshots...), text)))
+		testenv.Equal(t, text, names(t, db, cache.Query{Text: text}), namesOf(cache.Match(candidates(snapshots...), text)))
 	}
 }
 
@@ -164,7 +165,7 @@ func FuzzSearch(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		if got := names(t, db, cache.Query{Text: text}); strings.TrimSpace(text) != "" {
-			equal(t, text, got, namesOf(cache.Match(all, text)))
+			testenv.Equal(t, text, got, namesOf(cache.Match(all, text)))
 		}
 	})
 }

@@ -11,7 +11,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"reflect"
 	"strings"
 	"testing"
 
@@ -19,35 +18,22 @@ import (
 	ct "github.com/marketplace-index/marketplace-index/cache/cachetest"
 	"github.com/marketplace-index/marketplace-index/httpapi"
 	"github.com/marketplace-index/marketplace-index/httpapi/protocol"
+	"github.com/marketplace-index/marketplace-index/internal/testenv"
 	"github.com/marketplace-index/marketplace-index/verify"
 )
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T any](t testing.TB, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s:\n got %+v\nwant %+v", what, got, want)
-	}
-}
 
 // serve runs the API on loopback until the test ends, and returns its address.
 func serve(t testing.TB, db *cache.DB, opts httpapi.Options) string {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
+	testenv.Must(t, err)
 	return serveOn(t, listener, httpapi.NewHandler(db, opts))
 }
 
 func serveOn(t testing.TB, listener net.Listener, handler http.Handler) string {
 	done := make(chan error)
 	go func() { done <- httpapi.Serve(t.Context(), listener, handler) }()
-	t.Cleanup(func() { check(t, <-done) })
+	t.Cleanup(func() { testenv.Must(t, <-done) })
 	return listener.Addr().String()
 }
 
@@ -61,16 +47,16 @@ type reply struct {
 func ask(t testing.TB, method, address, path string, headers ...string) reply {
 	t.Helper()
 	req, err := http.NewRequest(method, "http://"+address+path, nil)
-	check(t, err)
+	testenv.Must(t, err)
 	for i := 0; i < len(headers); i += 2 {
 		req.Header.Set(headers[i], headers[i+1])
 	}
 	req.Host, req.Close = req.Header.Get("Host"), true
 	res, err := http.DefaultClient.Do(req)
-	check(t, err)
+	testenv.Must(t, err)
 	defer res.Body.Close()
 	body, err := io.ReadAll(res.Body)
-	check(t, err)
+	testenv.Must(t, err)
 	return reply{res.StatusCode, res.Header, string(body)}
 }
 
@@ -81,7 +67,7 @@ func get(t testing.TB, address, path string, headers ...string) reply {
 
 func decode[T any](t testing.TB, r reply) (value T) {
 	t.Helper()
-	check(t, json.Unmarshal([]byte(r.body), &value))
+	testenv.Must(t, json.Unmarshal([]byte(r.body), &value))
 	return value
 }
 
@@ -98,7 +84,7 @@ func sample(t testing.TB) *cache.DB {
 		ct.List("acme/plugins", "acme", ct.Plugin("notes", everything, ct.Skill("write", "Writes")), ct.Plugin("broken", ct.RefusedBy("names differ", verify.Iva))),
 		ct.List("zed/plugins@v1/x", "zed", ct.Plugin("notes", ct.Forked), ct.Plugin("100%", ct.Private)),
 		ct.List("other/zed", "zed"))
-	check(t, db.Confirm(t.Context(), cache.Outcome{Key: "example.com/down", Source: "https://example.com/down", Error: "no answer"}))
+	testenv.Must(t, db.Confirm(t.Context(), cache.Outcome{Key: "example.com/down", Source: "https://example.com/down", Error: "no answer"}))
 	return db
 }
 
@@ -166,7 +152,7 @@ func TestRoutesMatchTheirDescription(t *testing.T) {
 		spec.check(t, "/readyz", reply{status: w.Code, header: w.Header(), body: w.Body.String()})
 	}
 	// Metrics come from the service around this handler, and the tests of serve read them.
-	equal(t, "described but never seen", spec.unseen(), []string{"/metrics 200"})
+	testenv.Equal(t, "described but never seen", spec.unseen(), []string{"/metrics 200"})
 }
 
 func TestETagFollowsTheContent(t *testing.T) {
@@ -176,10 +162,10 @@ func TestETagFollowsTheContent(t *testing.T) {
 		tag := get(t, address, path).header.Get("ETag")
 		for _, held := range []string{tag, `"x", ` + strings.TrimPrefix(tag, "W/"), "*"} {
 			r := get(t, address, path, "If-None-Match", held)
-			equal(t, path, fmt.Sprint(r.status, r.body, r.header.Get("ETag")), "304"+tag)
+			testenv.Equal(t, path, fmt.Sprint(r.status, r.body, r.header.Get("ETag")), "304"+tag)
 		}
 		ct.Store(t, db, ct.List("new/list", "new", ct.Plugin(path)))
-		equal(t, path, get(t, address, path, "If-None-Match", tag).status, 200)
+		testenv.Equal(t, path, get(t, address, path, "If-None-Match", tag).status, 200)
 	}
 }
 
@@ -187,13 +173,13 @@ func TestGzipAndHead(t *testing.T) {
 	address := serve(t, ct.Open(t, ct.Generate(1, 20)), httpapi.Options{})
 	plain, packed := get(t, address, "/v1/plugins", "Accept-Encoding", "identity"), get(t, address, "/v1/plugins", "Accept-Encoding", "gzip")
 	unpacker, err := gzip.NewReader(strings.NewReader(packed.body))
-	check(t, err)
+	testenv.Must(t, err)
 	unpacked, err := io.ReadAll(unpacker)
-	check(t, err)
-	equal(t, "body", string(unpacked), plain.body)
-	equal(t, "Vary", packed.header.Get("Vary"), "Accept-Encoding")
+	testenv.Must(t, err)
+	testenv.Equal(t, "body", string(unpacked), plain.body)
+	testenv.Equal(t, "Vary", packed.header.Get("Vary"), "Accept-Encoding")
 	head := ask(t, http.MethodHead, address, "/v1/plugins")
-	equal(t, "HEAD", fmt.Sprint(head.status, head.body, head.header.Get("ETag")), "200"+plain.header.Get("ETag"))
+	testenv.Equal(t, "HEAD", fmt.Sprint(head.status, head.body, head.header.Get("ETag")), "200"+plain.header.Get("ETag"))
 }
 
 func TestCursorWalksEveryRoute(t *testing.T) {
@@ -208,7 +194,7 @@ func TestCursorWalksEveryRoute(t *testing.T) {
 			p := decode[page](t, get(t, address, path+"?limit=1&cursor="+next))
 			seen[fmt.Sprintf("%s%s%s", p.Plugins, p.Marketplaces, p.Collisions)], next = true, p.Next
 		}
-		equal(t, path, len(seen), want)
+		testenv.Equal(t, path, len(seen), want)
 	}
 }
 
@@ -216,11 +202,11 @@ func TestOtherErrorsAreProblemsToo(t *testing.T) {
 	var log bytes.Buffer
 	db := sample(t)
 	address := serve(t, db, httpapi.Options{Log: slog.New(slog.NewTextHandler(&log, nil))})
-	check(t, db.Close())
+	testenv.Must(t, db.Close())
 	for status, r := range map[int]reply{404: get(t, address, "/v2"), 405: ask(t, http.MethodPost, address, "/v1/plugins"), 500: get(t, address, "/healthz")} {
-		equal(t, "type", r.header.Get("Content-Type"), "application/problem+json")
-		equal(t, "status", []int{r.status, decode[httpapi.ProblemError](t, r).Status}, []int{status, status})
-		equal(t, "names the file", strings.Contains(r.body, "index.db"), false)
+		testenv.Equal(t, "type", r.header.Get("Content-Type"), "application/problem+json")
+		testenv.Equal(t, "status", []int{r.status, decode[httpapi.ProblemError](t, r).Status}, []int{status, status})
+		testenv.Equal(t, "names the file", strings.Contains(r.body, "index.db"), false)
 	}
 }
 
@@ -236,17 +222,17 @@ func TestHostCheck(t *testing.T) {
 		"localhost:8700": 200, "LOCALHOST.": 200, "a.localhost": 200, "127.0.0.1": 200, "[::1]:80": 200, "index.example:443": 200,
 		"evil.example": 403, "localhost.evil.example": 403, "127.0.0.1.evil.example:8700": 403,
 	} {
-		equal(t, host, get(t, address, "/v1/plugins", "Host", host).status, want)
+		testenv.Equal(t, host, get(t, address, "/v1/plugins", "Host", host).status, want)
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
+	testenv.Must(t, err)
 	serveOn(t, wildcardListener{listener}, httpapi.NewHandler(db, httpapi.Options{}))
-	equal(t, "a public server", get(t, listener.Addr().String(), "/healthz", "Host", "any.example").status, 200)
+	testenv.Equal(t, "a public server", get(t, listener.Addr().String(), "/healthz", "Host", "any.example").status, 200)
 }
 
 func TestShutdownLetsRequestsFinish(t *testing.T) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
+	testenv.Must(t, err)
 	address := listener.Addr().String()
 	ctx, stop := context.WithCancel(t.Context())
 	done := make(chan error)
@@ -259,8 +245,8 @@ func TestShutdownLetsRequestsFinish(t *testing.T) {
 			fmt.Fprint(w, "finished; cancelled: ", r.Context().Err())
 		}))
 	}()
-	equal(t, "reply", get(t, address, "/").body, "finished; cancelled: <nil>")
-	check(t, <-done)
+	testenv.Equal(t, "reply", get(t, address, "/").body, "finished; cancelled: <nil>")
+	testenv.Must(t, <-done)
 }
 
 func TestNoRequestFailsDuringARefresh(t *testing.T) {
@@ -268,7 +254,7 @@ func TestNoRequestFailsDuringARefresh(t *testing.T) {
 	address := serve(t, db, httpapi.Options{})
 	defer keepRefreshing(t, db)()
 	for range 100 {
-		equal(t, "rows", len(decode[protocol.Page](t, get(t, address, "/v1/plugins")).Plugins), scaleEntries)
-		equal(t, "entries", len(decode[cache.Snapshot](t, get(t, address, "/v1/marketplaces/busy")).Entries), scaleEntries)
+		testenv.Equal(t, "rows", len(decode[protocol.Page](t, get(t, address, "/v1/plugins")).Plugins), scaleEntries)
+		testenv.Equal(t, "entries", len(decode[cache.Snapshot](t, get(t, address, "/v1/marketplaces/busy")).Entries), scaleEntries)
 	}
 }

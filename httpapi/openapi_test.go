@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/marketplace-index/marketplace-index/internal/testenv"
 )
 
 // spec checks replies against the OpenAPI document that the server serves.
@@ -24,7 +26,7 @@ type spec struct {
 func loadSpec(t *testing.T, text string) *spec {
 	t.Helper()
 	document, err := jsonschema.UnmarshalJSON(strings.NewReader(text))
-	check(t, err)
+	testenv.Must(t, err)
 	s := &spec{document: document, compiler: jsonschema.NewCompiler(), pending: map[string]bool{}}
 	for route := range s.at("paths") {
 		for status := range s.at("paths", route, "get", "responses") {
@@ -40,7 +42,7 @@ func loadSpec(t *testing.T, text string) *spec {
 		}
 	}
 	s.compiler.AssertFormat()
-	check(t, s.compiler.AddResource("urn:openapi", document))
+	testenv.Must(t, s.compiler.AddResource("urn:openapi", document))
 	return s
 }
 
@@ -91,11 +93,11 @@ func (s *spec) check(t *testing.T, route string, r reply) {
 		t.Fatalf("%s: %d %s is not described", route, r.status, r.header.Get("Content-Type"))
 	}
 	ref, err := url.Parse(media["schema"].(map[string]any)["$ref"].(string))
-	check(t, err)
+	testenv.Must(t, err)
 	schema, err := s.compiler.Compile("urn:openapi#" + ref.Fragment)
-	check(t, err)
+	testenv.Must(t, err)
 	body, err := jsonschema.UnmarshalJSON(strings.NewReader(r.body))
-	check(t, err)
+	testenv.Must(t, err)
 	if err := schema.Validate(body); err != nil {
 		t.Errorf("%s: %v", route, err)
 	}

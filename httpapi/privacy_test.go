@@ -9,6 +9,7 @@ import (
 	ct "github.com/marketplace-index/marketplace-index/cache/cachetest"
 	"github.com/marketplace-index/marketplace-index/httpapi"
 	"github.com/marketplace-index/marketplace-index/httpapi/protocol"
+	"github.com/marketplace-index/marketplace-index/internal/testenv"
 	"github.com/marketplace-index/marketplace-index/verify"
 )
 
@@ -28,7 +29,7 @@ func confidential(t *testing.T) (db *cache.DB, private, mixed, local *cache.Snap
 		ct.Plugin("mine", ct.RefusedBy(`"file:///srv/a pathword.git" is outside`, verify.Iva), onDisk))
 	local.Findings = []verify.Finding{{Rule: "r", Severity: verify.Note, Message: "in " + folder}}
 	db = ct.Open(t, private, mixed, local)
-	check(t, db.Confirm(t.Context(),
+	testenv.Must(t, db.Confirm(t.Context(),
 		cache.Outcome{Key: "github.com/corp/secret-unread", Source: "corp/secret-unread", Error: "401"},
 		cache.Outcome{Key: local.Key, Error: "open " + folder + ": denied"},
 		cache.Outcome{Key: mixed.Key, Error: "read /etc/pathword/ca.pem: denied"}))
@@ -49,11 +50,11 @@ func published(t *testing.T, db *cache.DB, scope cache.Scope) string {
 	for _, list := range decode[protocol.Root](t, get(t, address, "/v1/index.json")).Lists {
 		if list.Shard.Hash != "" {
 			shard := get(t, address, "/"+protocol.ShardPath(list.Shard.Hash)).body
-			equal(t, "shard of "+list.Name, protocol.ShardOf([]byte(shard)), list.Shard)
+			testenv.Equal(t, "shard of "+list.Name, protocol.ShardOf([]byte(shard)), list.Shard)
 			all.WriteString(shard)
 		}
 	}
-	check(t, protocol.Write(t.Context(), db, scope, func(_ string, data []byte) error {
+	testenv.Must(t, protocol.Write(t.Context(), db, scope, func(_ string, data []byte) error {
 		_, err := all.Write(data)
 		return err
 	}, nil))
@@ -74,8 +75,8 @@ func TestWhatEachScopePublishes(t *testing.T) {
 		"named local":   {cache.Scope{PublicOnly: true, Named: []string{local.Key}}, false, false},
 	} {
 		text := published(t, db, c.scope)
-		equal(t, name+": secrets", strings.Contains(text, "secret"), c.secrets)
-		equal(t, name+": paths", strings.Contains(text, "pathword"), c.paths)
+		testenv.Equal(t, name+": secrets", strings.Contains(text, "secret"), c.secrets)
+		testenv.Equal(t, name+": paths", strings.Contains(text, "pathword"), c.paths)
 	}
 }
 
@@ -94,9 +95,9 @@ func TestPrivateThingsLeaveNoTrace(t *testing.T) {
 		"/v1/resolve/mine@" + local.Handle:             200,
 		"/v1/collisions?marketplace=" + private.Handle: 404,
 	} {
-		equal(t, path, get(t, address, path).status, want)
+		testenv.Equal(t, path, get(t, address, path).status, want)
 	}
-	equal(t, "count", decode[cache.Snapshot](t, get(t, address, "/v1/marketplaces/open")).Counts.Entries, 1)
-	equal(t, "count in the listing", strings.Count(get(t, address, "/v1/marketplaces").body, `"entries":1,`), 1)
-	equal(t, "collisions", get(t, address, "/v1/collisions?marketplace=open").body, `{"collisions":[],"next_cursor":""}`+"\n")
+	testenv.Equal(t, "count", decode[cache.Snapshot](t, get(t, address, "/v1/marketplaces/open")).Counts.Entries, 1)
+	testenv.Equal(t, "count in the listing", strings.Count(get(t, address, "/v1/marketplaces").body, `"entries":1,`), 1)
+	testenv.Equal(t, "collisions", get(t, address, "/v1/collisions?marketplace=open").body, `{"collisions":[],"next_cursor":""}`+"\n")
 }

@@ -17,6 +17,7 @@ import (
 	ct "github.com/marketplace-index/marketplace-index/cache/cachetest"
 	"github.com/marketplace-index/marketplace-index/httpapi"
 	"github.com/marketplace-index/marketplace-index/internal/loadtest"
+	"github.com/marketplace-index/marketplace-index/internal/testenv"
 )
 
 const scaleLists, scaleEntries = 10_000, 10
@@ -63,10 +64,10 @@ func BenchmarkScale(b *testing.B) {
 	b.Run("open and look up", func(b *testing.B) {
 		for b.Loop() {
 			fresh, err := cache.Open(path)
-			check(b, err)
+			testenv.Must(b, err)
 			found, err := fresh.Named(b.Context(), cache.Scope{}, name())
-			check(b, cmp.Or(err, fresh.Close()))
-			equal(b, "found", len(found) > 0, true)
+			testenv.Must(b, cmp.Or(err, fresh.Close()))
+			testenv.Equal(b, "found", len(found) > 0, true)
 		}
 	})
 	for size, db := range map[string]*cache.DB{"empty": ct.Open(b), "full": db} {
@@ -81,7 +82,7 @@ func BenchmarkScale(b *testing.B) {
 // fill adds the lists that db lacks, and returns the names of their entries.
 func fill(b *testing.B, db *cache.DB) (names []string) {
 	have, err := db.Marketplaces(b.Context(), cache.Scope{})
-	check(b, err)
+	testenv.Must(b, err)
 	for number := range scaleLists {
 		s := ct.Generate(number, scaleEntries)
 		for _, e := range s.Entries {
@@ -114,12 +115,12 @@ func keepRefreshing(t testing.TB, db *cache.DB) (stop func()) {
 
 func load(b *testing.B, address string, connections int, path func() string) {
 	_, port, err := net.SplitHostPort(address)
-	check(b, err)
+	testenv.Must(b, err)
 	figures, err := loadtest.Load{
 		Port: port, Connections: connections, Requests: b.N, Path: path,
 		Statuses: []int{http.StatusOK, http.StatusNotFound, http.StatusConflict},
 	}.Run(b.Context())
-	check(b, err)
+	testenv.Must(b, err)
 	b.ReportMetric(figures.PerSecond, "req/s")
 	b.ReportMetric(figures.P99.Seconds()*1000, "p99-ms")
 }

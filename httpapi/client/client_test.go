@@ -7,7 +7,6 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -19,21 +18,8 @@ import (
 	"github.com/marketplace-index/marketplace-index/httpapi"
 	"github.com/marketplace-index/marketplace-index/httpapi/client"
 	"github.com/marketplace-index/marketplace-index/httpapi/protocol"
+	"github.com/marketplace-index/marketplace-index/internal/testenv"
 )
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T any](t testing.TB, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s:\n got %+v\nwant %+v", what, got, want)
-	}
-}
 
 // site is a web server that remembers what it was asked for.
 type site struct {
@@ -70,7 +56,7 @@ func writeFile(folder, path string, data []byte) error {
 
 func export(t testing.TB, db *cache.DB) string {
 	folder := t.TempDir()
-	check(t, protocol.Write(t.Context(), db, cache.Scope{}, func(path string, data []byte) error { return writeFile(folder, path, data) }, nil))
+	testenv.Must(t, protocol.Write(t.Context(), db, cache.Scope{}, func(path string, data []byte) error { return writeFile(folder, path, data) }, nil))
 	return folder
 }
 
@@ -90,7 +76,7 @@ func keysOf(lists ...*cache.Snapshot) (keys []string) {
 func syncKeys(t testing.TB, c *client.Client, db *cache.DB, keys []string) []string {
 	t.Helper()
 	served, err := c.Sync(t.Context(), db, keys)
-	check(t, err)
+	testenv.Must(t, err)
 	return served
 }
 
@@ -104,15 +90,15 @@ func portable(rows []cache.Row) []cache.Row {
 func rows(t testing.TB, db *cache.DB, query cache.Query) []cache.Row {
 	t.Helper()
 	found, _, err := db.Plugins(t.Context(), query)
-	check(t, err)
+	testenv.Must(t, err)
 	return portable(found)
 }
 
 func copyOf(t testing.TB, db *cache.DB, key string) cache.Marketplace {
 	t.Helper()
 	copies, err := db.Copies(t.Context(), []string{key})
-	check(t, err)
-	equal(t, "copies", len(copies), 1)
+	testenv.Must(t, err)
+	testenv.Equal(t, "copies", len(copies), 1)
 	return copies[0]
 }
 
@@ -124,16 +110,16 @@ func TestEveryKindOfIndexReadsAlike(t *testing.T) {
 	static := host(t, http.StripPrefix("/a b/c", http.FileServer(http.Dir(folder))))
 	for _, location := range []string{server.URL + "/api", server.URL + "/api/v1/index.json", static.URL + "/a%20b/c/", folder, "file://" + folder} {
 		db, c := ct.Open(t), connect(t, location)
-		equal(t, location, syncKeys(t, c, db, slices.Concat(keysOf(lists...), keysOf(lists...), []string{"lacking"})), keysOf(lists...))
-		equal(t, location, rows(t, db, cache.Query{}), rows(t, origin, cache.Query{}))
+		testenv.Equal(t, location, syncKeys(t, c, db, slices.Concat(keysOf(lists...), keysOf(lists...), []string{"lacking"})), keysOf(lists...))
+		testenv.Equal(t, location, rows(t, db, cache.Query{}), rows(t, origin, cache.Query{}))
 		got := copyOf(t, db, lists[0].Key)
-		equal(t, "via and time", []any{got.Via, got.CheckedAt}, []any{c.Via(), ct.CheckedAt()})
+		testenv.Equal(t, "via and time", []any{got.Via, got.CheckedAt}, []any{c.Via(), ct.CheckedAt()})
 
 		for _, text := range []string{"co", lists[1].Entries[2].Name, "nothing"} {
 			found, err := c.Search(t.Context(), db, text, keysOf(lists[0], lists[2]))
-			check(t, err)
+			testenv.Must(t, err)
 			want := rows(t, origin, cache.Query{Text: text, Marketplace: lists[1].Name})
-			equal(t, location+" "+text, append([]cache.Row{}, found...), want)
+			testenv.Equal(t, location+" "+text, append([]cache.Row{}, found...), want)
 		}
 	}
 }
@@ -146,32 +132,32 @@ func TestOnlyChangesAreFetched(t *testing.T) {
 	step := func(what string, keys []string, requests int) {
 		t.Helper()
 		syncKeys(t, connect(t, index.URL), db, keys)
-		equal(t, what, index.requests(), requests)
+		testenv.Equal(t, what, index.requests(), requests)
 	}
 	step("cold", keys[:1], 2)
 	step("one more list under an unchanged root", keys, 2)
 
 	before, err := db.Generation(t.Context())
-	check(t, err)
+	testenv.Must(t, err)
 	step("unchanged", keys, 1)
 	after, err := db.Generation(t.Context())
-	check(t, err)
-	equal(t, "writes", after, before)
+	testenv.Must(t, err)
+	testenv.Equal(t, "writes", after, before)
 
 	later := ct.CheckedAt().Add(time.Hour)
-	check(t, origin.Confirm(t.Context(), cache.Outcome{Key: a.Key, At: later}, cache.Outcome{Key: b.Key, Error: "down"}))
+	testenv.Must(t, origin.Confirm(t.Context(), cache.Outcome{Key: a.Key, At: later}, cache.Outcome{Key: b.Key, Error: "down"}))
 	step("only times moved", keys, 1)
-	equal(t, "time", copyOf(t, db, a.Key).CheckedAt, later)
-	equal(t, "error", copyOf(t, db, b.Key).Error, "down")
+	testenv.Equal(t, "time", copyOf(t, db, a.Key).CheckedAt, later)
+	testenv.Equal(t, "error", copyOf(t, db, b.Key).Error, "down")
 
 	b.Entries = b.Entries[:1]
 	ct.Store(t, origin, b)
 	step("one list changed", keys, 2)
-	equal(t, "rows", len(rows(t, db, cache.Query{})), 4)
+	testenv.Equal(t, "rows", len(rows(t, db, cache.Query{})), 4)
 
-	check(t, origin.Remove(t.Context(), a.Key))
-	equal(t, "served", syncKeys(t, connect(t, index.URL), db, keys), keys[1:])
-	equal(t, "rows", len(rows(t, db, cache.Query{})), 1)
+	testenv.Must(t, origin.Remove(t.Context(), a.Key))
+	testenv.Equal(t, "served", syncKeys(t, connect(t, index.URL), db, keys), keys[1:])
+	testenv.Equal(t, "rows", len(rows(t, db, cache.Query{})), 1)
 }
 
 func TestUnchangedRootIsNotSentAgain(t *testing.T) {
@@ -185,7 +171,7 @@ func TestUnchangedRootIsNotSentAgain(t *testing.T) {
 	db := ct.Open(t)
 	for _, want := range []int{200, 304} {
 		syncKeys(t, connect(t, index.URL), db, nil)
-		equal(t, "status", <-statuses, want)
+		testenv.Equal(t, "status", <-statuses, want)
 	}
 }
 
@@ -205,7 +191,7 @@ func TestIndexThatChangesInMidSync(t *testing.T) {
 	}))
 	db := ct.Open(t)
 	syncKeys(t, connect(t, index.URL), db, keysOf(old...))
-	equal(t, "rows", rows(t, db, cache.Query{}), rows(t, ct.Open(t, current...), cache.Query{}))
+	testenv.Equal(t, "rows", rows(t, db, cache.Query{}), rows(t, ct.Open(t, current...), cache.Query{}))
 }
 
 func TestOlderExportReplacesANewerOne(t *testing.T) {
@@ -213,9 +199,9 @@ func TestOlderExportReplacesANewerOne(t *testing.T) {
 	newer.CheckedAt = newer.CheckedAt.Add(time.Hour)
 	folder, db := filepath.Join(t.TempDir(), "stick"), ct.Open(t)
 	for _, list := range []*cache.Snapshot{newer, older} {
-		check(t, errors.Join(os.RemoveAll(folder), os.Rename(export(t, ct.Open(t, list)), folder)))
+		testenv.Must(t, errors.Join(os.RemoveAll(folder), os.Rename(export(t, ct.Open(t, list)), folder)))
 		syncKeys(t, connect(t, folder), db, keysOf(list))
-		equal(t, "rows", rows(t, db, cache.Query{})[0].Name, list.Entries[0].Name)
+		testenv.Equal(t, "rows", rows(t, db, cache.Query{})[0].Name, list.Entries[0].Name)
 	}
 }
 
@@ -223,19 +209,19 @@ func TestCatalogIsFetchedOnce(t *testing.T) {
 	index, db := host(t, http.FileServer(http.Dir(export(t, ct.Open(t, ct.Generate(1, 3)))))), ct.Open(t)
 	for _, want := range []int{2, 1} {
 		_, err := connect(t, index.URL).Search(t.Context(), db, "c", nil)
-		check(t, err)
-		equal(t, "requests", index.requests(), want)
+		testenv.Must(t, err)
+		testenv.Equal(t, "requests", index.requests(), want)
 	}
 }
 
 func TestSameListsGiveTheSameFiles(t *testing.T) {
 	root := func(lists ...*cache.Snapshot) string {
 		data, err := os.ReadFile(filepath.Join(export(t, ct.Open(t, lists...)), protocol.RootPath))
-		check(t, err)
+		testenv.Must(t, err)
 		return string(data)
 	}
 	a, b := ct.List("a/a", "same", ct.Plugin("x")), ct.List("b/b", "same", ct.Plugin("y"))
-	equal(t, "root", root(a, b), root(b, a))
+	testenv.Equal(t, "root", root(a, b), root(b, a))
 }
 
 func TestOffline(t *testing.T) {
@@ -245,8 +231,8 @@ func TestOffline(t *testing.T) {
 	if _, err := client.New(index.URL, client.Options{Offline: true}).Sync(t.Context(), ct.Open(t), nil); !errors.Is(err, client.ErrOffline) {
 		t.Errorf("got %v", err)
 	}
-	equal(t, "requests", index.requests(), 0)
-	equal(t, "a folder", syncKeys(t, client.New(folder, client.Options{Offline: true}), ct.Open(t), keysOf(list)), keysOf(list))
+	testenv.Equal(t, "requests", index.requests(), 0)
+	testenv.Equal(t, "a folder", syncKeys(t, client.New(folder, client.Options{Offline: true}), ct.Open(t), keysOf(list)), keysOf(list))
 }
 
 func TestCredentialsAreSentAndNotKept(t *testing.T) {

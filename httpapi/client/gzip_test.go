@@ -11,6 +11,7 @@ import (
 	"github.com/marketplace-index/marketplace-index/cache"
 	ct "github.com/marketplace-index/marketplace-index/cache/cachetest"
 	"github.com/marketplace-index/marketplace-index/httpapi/protocol"
+	"github.com/marketplace-index/marketplace-index/internal/testenv"
 )
 
 func TestALargeShardTravelsCompressed(t *testing.T) {
@@ -35,15 +36,15 @@ func TestALargeShardTravelsCompressed(t *testing.T) {
 	} {
 		db := ct.Open(t)
 		syncKeys(t, connect(t, server.URL), db, keysOf(list))
-		equal(t, name, rows(t, db, cache.Query{}), rows(t, origin, cache.Query{}))
-		equal(t, name, slices.IndexFunc(server.paths, func(path string) bool { return strings.HasSuffix(path, ".json.gz") }), 1)
+		testenv.Equal(t, name, rows(t, db, cache.Query{}), rows(t, origin, cache.Query{}))
+		testenv.Equal(t, name, slices.IndexFunc(server.paths, func(path string) bool { return strings.HasSuffix(path, ".json.gz") }), 1)
 	}
 
 	var inflating bytes.Buffer
 	packer := gzip.NewWriter(&inflating)
 	_, err := packer.Write(make([]byte, 8<<20))
-	check(t, err)
-	check(t, packer.Close())
+	testenv.Must(t, err)
+	testenv.Must(t, packer.Close())
 	for _, body := range [][]byte{inflating.Bytes(), inflating.Bytes()[:20], []byte("<html>")} {
 		server := packedBy(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(body) })
 		if _, err := connect(t, server.URL).Sync(t.Context(), ct.Open(t), keysOf(list)); err == nil || !strings.Contains(err.Error(), "does not match its hash") {

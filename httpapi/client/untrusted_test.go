@@ -15,6 +15,7 @@ import (
 	ct "github.com/marketplace-index/marketplace-index/cache/cachetest"
 	"github.com/marketplace-index/marketplace-index/httpapi/client"
 	"github.com/marketplace-index/marketplace-index/httpapi/protocol"
+	"github.com/marketplace-index/marketplace-index/internal/testenv"
 )
 
 const key = "github.com/acme/plugins"
@@ -28,13 +29,13 @@ func genuine() string {
 func forge(t testing.TB, shard string, edit func(*protocol.List)) string {
 	folder := t.TempDir()
 	list := protocol.List{Key: key, CheckedAt: ct.CheckedAt(), Shard: protocol.ShardOf([]byte(shard))}
-	check(t, writeFile(folder, protocol.ShardPath(list.Shard.Hash), []byte(shard)))
+	testenv.Must(t, writeFile(folder, protocol.ShardPath(list.Shard.Hash), []byte(shard)))
 	if edit != nil {
 		edit(&list)
 	}
 	root, err := json.Marshal(protocol.Root{Version: 1, Lists: []protocol.List{list}})
-	check(t, err)
-	check(t, writeFile(folder, protocol.RootPath, root))
+	testenv.Must(t, err)
+	testenv.Must(t, writeFile(folder, protocol.RootPath, root))
 	return folder
 }
 
@@ -45,8 +46,8 @@ func refused(t *testing.T, c *client.Client, want string) {
 		t.Errorf("got %v, want %q", err, want)
 	}
 	lists, err := db.Marketplaces(t.Context(), cache.Scope{})
-	check(t, err)
-	equal(t, "lists stored", len(lists), 0)
+	testenv.Must(t, err)
+	testenv.Equal(t, "lists stored", len(lists), 0)
 }
 
 func TestBadShards(t *testing.T) {
@@ -65,12 +66,12 @@ func TestBadShards(t *testing.T) {
 
 	folder := forge(t, genuine(), nil)
 	path := protocol.ShardPath(protocol.ShardOf([]byte(genuine())).Hash)
-	check(t, writeFile(folder, path, []byte(strings.Replace(genuine(), "yes", "no ", 1))))
+	testenv.Must(t, writeFile(folder, path, []byte(strings.Replace(genuine(), "yes", "no ", 1))))
 	refused(t, connect(t, folder), "does not match its hash")
 
 	outside := filepath.Join(forge(t, genuine(), nil), path)
-	check(t, os.Remove(filepath.Join(folder, path)))
-	check(t, os.Symlink(outside, filepath.Join(folder, path)))
+	testenv.Must(t, os.Remove(filepath.Join(folder, path)))
+	testenv.Must(t, os.Symlink(outside, filepath.Join(folder, path)))
 	refused(t, connect(t, folder), "escapes")
 }
 
@@ -80,7 +81,7 @@ func TestUnusableListsAreLeftToTheCrawler(t *testing.T) {
 		func(l *protocol.List) { l.Shard.Size = client.MaxShard + 1 },
 		func(l *protocol.List) { l.CheckedAt = time.Time{} },
 	} {
-		equal(t, "served", syncKeys(t, connect(t, forge(t, genuine(), edit)), ct.Open(t), []string{key}), nil)
+		testenv.Equal(t, "served", syncKeys(t, connect(t, forge(t, genuine(), edit)), ct.Open(t), []string{key}), nil)
 	}
 }
 
@@ -91,10 +92,10 @@ func TestIndexCannotSpeakForOurCrawl(t *testing.T) {
 	c := connect(t, forge(t, shard, func(l *protocol.List) { l.CheckedAt = time.Now().AddDate(50, 0, 0) }))
 	syncKeys(t, c, db, []string{key})
 	copies, err := db.Copies(t.Context(), []string{key})
-	check(t, err)
-	equal(t, "our copy", copies[0], ours.Marketplace)
+	testenv.Must(t, err)
+	testenv.Equal(t, "our copy", copies[0], ours.Marketplace)
 	theirs, err := db.Snapshot(t.Context(), copies[1].ID)
-	check(t, err)
+	testenv.Must(t, err)
 	if theirs.Via != c.Via() || theirs.Raw != nil || theirs.Basis.Rules != 0 || theirs.Local || theirs.CheckedAt.After(time.Now()) || theirs.Counts.Entries != 1 {
 		t.Errorf("stored %+v", theirs)
 	}
@@ -110,7 +111,7 @@ func drip(w http.ResponseWriter, r *http.Request, chunk string, count int) {
 
 func TestFaultyServers(t *testing.T) {
 	elsewhere := host(t, http.NotFoundHandler())
-	t.Cleanup(func() { equal(t, "requests elsewhere", elsewhere.requests(), 0) })
+	t.Cleanup(func() { testenv.Equal(t, "requests elsewhere", elsewhere.requests(), 0) })
 	say := func(text string) http.HandlerFunc {
 		return func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, text) }
 	}
@@ -168,10 +169,10 @@ func FuzzShard(f *testing.F) {
 	f.Fuzz(func(t *testing.T, shard string) {
 		c := connect(t, forge(t, shard, nil))
 		if served, err := c.Sync(t.Context(), db, []string{key}); err == nil && len(served) > 0 {
-			equal(t, "via", copyOf(t, db, key).Via, c.Via())
+			testenv.Equal(t, "via", copyOf(t, db, key).Via, c.Via())
 			rows(t, db, cache.Query{})
-			check(t, db.Remove(t.Context(), key))
+			testenv.Must(t, db.Remove(t.Context(), key))
 		}
-		equal(t, "set aside", db.SetAside(), "")
+		testenv.Equal(t, "set aside", db.SetAside(), "")
 	})
 }
