@@ -15,7 +15,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/marketplace-index/marketplace-index/internal/jsondoc"
-	"github.com/marketplace-index/marketplace-index/internal/tree"
 	"github.com/marketplace-index/marketplace-index/verify"
 	"github.com/marketplace-index/marketplace-index/verify/part"
 	"github.com/marketplace-index/marketplace-index/verify/plugin"
@@ -211,7 +210,5 @@ func ForIva(files fs.FS, entry *verify.Entry) (converted fs.FS, leftBehind []str
 	missing := old.missingFrom(now, func(skill verify.Skill) string { return places[skill.Path] })
 	return copied.MapFS, slices.Concat(missing, old.unsupported(), servers.droppedSettings, servers.variables, copied.leftBehind), nil
 }
-
-var errTooHeavy = fmt.Errorf("%w: more than %d MiB", tree.ErrLimit, plugin.MaxBytes>>20)
 
 func skillFile(folder string) string { return path.Join(folder, part.SkillFile) }

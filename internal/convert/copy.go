@@ -2,7 +2,6 @@ package convert
 
 import (
 	"bytes"
-	"errors"
 	"io/fs"
 	"maps"
 	"path"
@@ -39,28 +38,13 @@ func copyOf(files fs.FS) (*workingCopy, error) {
 			}
 			target = resolved
 		}
-		file, err := readFile(files, target, room)
+		file, err := plugin.ReadFile(files, target, room)
 		if err == nil {
 			c.MapFS[name], room = file, room-int64(len(file.Data))
 		}
 		return err
 	})
 	return c, err
-}
-
-func readFile(files fs.FS, name string, room int64) (*fstest.MapFile, error) {
-	data, err := tree.ReadFile(files, name, room)
-	if errors.Is(err, tree.ErrLimit) {
-		return nil, errTooHeavy
-	}
-	if err != nil {
-		return nil, err
-	}
-	info, err := fs.Lstat(files, name)
-	if err != nil {
-		return nil, err
-	}
-	return &fstest.MapFile{Data: data, Mode: info.Mode()}, nil
 }
 
 func (c *workingCopy) remove(name string) (existed bool) {

@@ -3,7 +3,6 @@ package content
 import (
 	"archive/tar"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"maps"
@@ -13,8 +12,6 @@ import (
 	"github.com/marketplace-index/marketplace-index/internal/tree"
 	"github.com/marketplace-index/marketplace-index/verify/plugin"
 )
-
-var errTooHeavy = fmt.Errorf("%w: more than %d MiB", tree.ErrLimit, plugin.MaxBytes>>20)
 
 // Load reads a plugin into memory, within Iva's limits, so that it can no longer
 // change. Symlinks and submodules stay what they are, for the verifier to see.
@@ -47,7 +44,7 @@ func fill(files fs.FS) error {
 	}
 	heavy, err := lazy.Fill([]string{"."}, plugin.MaxBytes)
 	if len(heavy) > 0 {
-		return errTooHeavy
+		return plugin.ErrTooHeavy
 	}
 	return err
 }
@@ -60,15 +57,7 @@ func loadFile(files fs.FS, name string, entry fs.DirEntry, room int64) (*fstest.
 	if !entry.Type().IsRegular() {
 		return &fstest.MapFile{Mode: entry.Type()}, nil
 	}
-	info, err := entry.Info()
-	if err != nil {
-		return nil, err
-	}
-	data, err := tree.ReadFile(files, name, room)
-	if errors.Is(err, tree.ErrLimit) {
-		err = errTooHeavy
-	}
-	return &fstest.MapFile{Mode: info.Mode().Perm(), Data: data}, err
+	return plugin.ReadFile(files, name, room)
 }
 
 // kinds gives each type of file its tar flag. A submodule has none, and borrows the pipe's.
