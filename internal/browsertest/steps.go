@@ -88,12 +88,6 @@ func (p *Page) Clipboard() string {
 	return Eval[string](p, "navigator.clipboard.readText()")
 }
 
-// Screenshot returns the viewport as a PNG.
-func (p *Page) Screenshot() []byte {
-	p.t.Helper()
-	return run(p, "taking a screenshot", chromedp.CaptureScreenshot())
-}
-
 // Violations returns the accessibility problems that axe-core, an optional package, finds on the page.
 func (p *Page) Violations() []string {
 	p.t.Helper()

@@ -43,12 +43,9 @@ type Host struct {
 // NewHost starts a host that stops when the test ends.
 func NewHost(t testenv.TB, options ...Option) *Host {
 	t.Helper()
-	h := &Host{t: t, address: "127.0.0.1:0"}
+	h := &Host{Root: t.TempDir(), t: t, address: "127.0.0.1:0"}
 	for _, option := range options {
 		option(h)
-	}
-	if h.Root == "" {
-		h.Root = t.TempDir()
 	}
 	h.Start()
 	h.URL = h.server.URL

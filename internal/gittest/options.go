@@ -13,11 +13,6 @@ type Option func(*Host)
 // A handler that stalls must return once its request's context is done.
 type Middleware func(next http.Handler) http.Handler
 
-// WithRoot serves an existing folder of bare repositories instead of an empty one.
-func WithRoot(folder string) Option {
-	return func(h *Host) { h.Root = folder }
-}
-
 // WithLatency delays every request.
 func WithLatency(roundTrip time.Duration) Option {
 	return func(h *Host) { h.latency = roundTrip }
