@@ -11,7 +11,6 @@ import (
 	"github.com/marketplace-index/marketplace-index/httpapi/export"
 	"github.com/marketplace-index/marketplace-index/indexer"
 	"github.com/marketplace-index/marketplace-index/internal/term"
-	"github.com/marketplace-index/marketplace-index/internal/unchecked"
 )
 
 type exportFlags struct {
@@ -34,9 +33,9 @@ func (a *app) exportCommand() *cobra.Command {
 }
 
 func (a *app) export(ctx context.Context, f *exportFlags, dir string, args []string) error {
-	published, err := indexer.ParseSources(f.published, "")
+	published, err := parseSources(f.published, "")
 	if err != nil {
-		return unchecked.Errorf("%w", err)
+		return err
 	}
 	db, err := a.openCache(&f.listFlags)
 	if err != nil {

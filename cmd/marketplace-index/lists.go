@@ -21,12 +21,8 @@ type listFlags struct {
 	samples bool
 }
 
-func (f *listFlags) registerDB(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.db, "db", "", "cache `file` (default ~/.cache/marketplace-index/index.db)")
-}
-
 func (f *listFlags) register(cmd *cobra.Command) {
-	f.registerDB(cmd)
+	cmd.Flags().StringVar(&f.db, "db", "", "cache `file` (default ~/.cache/marketplace-index/index.db)")
 	cmd.Flags().StringVar(&f.from, "from", "", "`file` with one source a line")
 	cmd.Flags().BoolVar(&f.samples, "samples", false, "take the built-in sample lists")
 }
@@ -87,7 +83,12 @@ func (a *app) namedSources(f *listFlags, args []string) ([]source.Source, error)
 		}
 		args = settings.GetStringSlice("sources")
 	}
-	sources, err := indexer.ParseSources(args, f.from)
+	return parseSources(args, f.from)
+}
+
+// parseSources counts a source that cannot be read as bad usage.
+func parseSources(texts []string, file string) ([]source.Source, error) {
+	sources, err := indexer.ParseSources(texts, file)
 	if err != nil {
 		return nil, unchecked.Errorf("%w", err)
 	}

@@ -55,9 +55,9 @@ func (f *serveFlags) config() (config service.Config, err error) {
 	if f.every <= 0 {
 		return config, unchecked.Errorf("--every must be above zero")
 	}
-	published, err := indexer.ParseSources(f.published, "")
+	published, err := parseSources(f.published, "")
 	if err != nil {
-		return config, unchecked.Errorf("%w", err)
+		return config, err
 	}
 	config.Every, config.Hosts, config.Published = f.every, f.hosts, indexer.Keys(published)
 	return config, nil
