@@ -11,10 +11,11 @@ import (
 	"github.com/marketplace-index/marketplace-index/indexer"
 	"github.com/marketplace-index/marketplace-index/internal/durable"
 	"github.com/marketplace-index/marketplace-index/internal/gitfs"
+	"github.com/marketplace-index/marketplace-index/verify"
 )
 
 func (c *Catalog) mirrorFile(list *List) string {
-	return filepath.Join(c.Dir.ListFolder(list.Origin.String()), ".agents", "plugins", "marketplace.json")
+	return filepath.Join(c.Dir.ListFolder(list.Origin.String()), verify.ListFile)
 }
 
 // checkoutOf finds the checkout that Iva's own CLI keeps of a list, and when that
@@ -73,9 +74,9 @@ func (c *Catalog) forget(ctx context.Context, list *List) error {
 
 // adoptCheckouts reads each unconfirmed list from Iva's checkout, if that is newer than our copy.
 func (r *round) adoptCheckouts(ctx context.Context, lists Lists) error {
-	for _, list := range lists {
+	for _, list := range lists.where(func(l *List) bool { return l.Stale }) {
 		folder, fetchedAt, found := r.checkoutOf(list)
-		if !found || !list.Stale || !fetchedAt.After(list.CheckedAt) {
+		if !found || !fetchedAt.After(list.CheckedAt) {
 			continue
 		}
 		if err := r.adopt(ctx, list, folder, fetchedAt); err != nil && !errors.Is(err, cache.ErrReadOnly) {
